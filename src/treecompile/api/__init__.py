@@ -1,0 +1,1 @@
+"""The functions that `import treecompile` offers, and the commands call."""

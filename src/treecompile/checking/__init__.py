@@ -1,0 +1,1 @@
+"""Runs generated code and compares it with the interpreter."""

@@ -1,0 +1,1 @@
+"""A Model as source code: one lowering, and a template for each target."""

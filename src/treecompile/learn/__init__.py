@@ -1,0 +1,1 @@
+"""ID3: counting, choosing a split, growing and pruning."""

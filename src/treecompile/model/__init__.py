@@ -1,0 +1,1 @@
+"""The tree as a flat table of nodes, its interpreter, its rules and its file."""
