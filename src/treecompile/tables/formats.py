@@ -1,0 +1,129 @@
+"""Workbooks, Parquet and JSON Lines."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import pandas as pd
+
+from treecompile.errors import TreecompileError, import_extra
+from treecompile.notices import notice
+from treecompile.tables.cells import as_text
+from treecompile.tables.layout import SAMPLE_ROWS, data_rows, find_layout, in_frames
+from treecompile.tables.names import check_names
+from treecompile.tables.notes import quoted, some
+from treecompile.tables.numbers import Notation
+from treecompile.tables.options import ReadOptions
+from treecompile.tables.source import Request, Source, batch_rows
+from treecompile.tables.text import encoding_of, lines
+
+
+def open_workbook(
+    path: Path, title: str, options: ReadOptions, request: Request, stack: ExitStack
+) -> Source:
+    calamine = import_extra("python_calamine", "excel", "Reading a workbook")
+    try:
+        book = stack.enter_context(calamine.load_workbook(stack.enter_context(path.open("rb"))))
+        cells = _sheet(book, title, options.sheet).to_python(skip_empty_area=False)
+    except calamine.CalamineError as error:
+        raise TreecompileError(
+            f"Cannot read {title} as a workbook: {error}. Save it again."
+        ) from None
+    margin = min((at for row in cells for at, c in enumerate(row[:50]) if c != ""), default=0)
+    cells = [[_whole_as_int(cell) for cell in row[margin:]] for row in cells]
+    first = [list(map(as_text, row)) for row in cells[: SAMPLE_ROWS + (options.header_row or 0)]]
+    layout = find_layout(first, title, options, request)
+    rows = data_rows(islice(enumerate(cells, 1), layout.header_row, None), layout, title)
+    return Source(
+        title,
+        in_frames(rows, layout.names, request.streamed),
+        is_file=True,
+        typed=False,
+        header_row=layout.header_row,
+        notation=layout.notation(options),
+    )
+
+
+def _whole_as_int(cell: Any) -> Any:
+    """A workbook stores every number as a double."""
+    return int(cell) if isinstance(cell, float) and cell.is_integer() and abs(cell) < 1e16 else cell
+
+
+def _sheet(book: Any, title: str, wanted: str | int | None) -> Any:
+    names: list[str] = book.sheet_names
+    if wanted is None:
+        filled = [name for name in names if book.get_sheet_by_name(name).height] or names
+        if len(filled) > 1:
+            notice(
+                f"Read the sheet {quoted(filled[0])}. --sheet picks another: {some(filled[1:])}."
+            )
+        return book.get_sheet_by_name(filled[0])
+    by_key = {str(number): name for number, name in enumerate(names, 1)} | {n: n for n in names}
+    if str(wanted) not in by_key:
+        raise TreecompileError(
+            f"{title} has no sheet {quoted(str(wanted))}. Give --sheet one of {some(names, 12)}."
+        )
+    return book.get_sheet_by_name(by_key[str(wanted)])
+
+
+def open_parquet(
+    path: Path, title: str, options: ReadOptions, request: Request, stack: ExitStack
+) -> Source:
+    parquet = import_extra("pyarrow.parquet", "parquet", "Reading Parquet")
+    import pyarrow
+
+    def frames() -> Iterator[pd.DataFrame]:
+        try:
+            file = stack.enter_context(parquet.ParquetFile(path, pre_buffer=False))
+            names = [name for name in file.schema_arrow.names if not name.startswith("__index_")]
+            check_names(names, title)
+            streamed = request.streamed and file.metadata.num_rows
+            size = batch_rows(len(names))
+            first_row = 1
+            for batch in file.iter_batches(size, columns=names) if streamed else [file.read(names)]:
+                # Arrow's own types go back out unchanged when the rows are written again.
+                types = pd.ArrowDtype if request.streamed else None
+                frame = batch.to_pandas(
+                    types_mapper=types, ignore_metadata=True, integer_object_nulls=True
+                )
+                yield frame.set_axis(pd.RangeIndex(first_row, first_row + len(frame)))
+                first_row += len(frame)
+        except (pyarrow.ArrowException, OSError) as error:
+            raise TreecompileError(f"Cannot read {title} as Parquet: {error}") from None
+
+    return Source(title, frames(), is_file=True, notation=_notation(options))
+
+
+def open_json_lines(
+    path: Path, title: str, options: ReadOptions, request: Request, stack: ExitStack
+) -> Source:
+    encoding, decoder = encoding_of(path, options.encoding), msgspec.json.Decoder(dict[str, Any])
+
+    def records() -> Iterator[tuple[int, dict[str, Any]]]:
+        for number, line in enumerate(lines(path, encoding, title), 1):
+            try:
+                if line.strip():
+                    yield number, decoder.decode(line)
+            except (msgspec.DecodeError, RecursionError) as error:
+                raise TreecompileError(
+                    f"{title}, line {number}: {error}. JSON Lines needs one object on each line."
+                ) from None
+
+    def cell(value: Any) -> Any:
+        return msgspec.json.encode(value).decode() if isinstance(value, list | dict) else value
+
+    # Any line may bring a new key, so a first pass collects them.
+    names = list(dict.fromkeys(key for _, record in records() for key in record))
+    if not names:
+        raise TreecompileError(f"{title} is empty. It needs one JSON object on each line.")
+    check_names(names, title)
+    rows = ((number, [cell(record.get(name)) for name in names]) for number, record in records())
+    frames = in_frames(rows, names, request.streamed)
+    return Source(title, frames, is_file=True, notation=_notation(options))
+
+
+def _notation(options: ReadOptions) -> Notation:
+    return Notation(options.decimal, fixed=bool(options.decimal))

@@ -1,0 +1,112 @@
+"""Decides whether a column of a training table is numbers, booleans, text or dates."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from treecompile.tables.cells import Cells
+from treecompile.tables.names import fold
+from treecompile.tables.notes import quoted
+from treecompile.tables.numbers import Parsed, is_missing_mark, parse_numbers
+from treecompile.tables.options import Spelling
+from treecompile.tables.schema import Column
+from treecompile.tables.source import Source
+from treecompile.tables.spelling import categories_of
+from treecompile.tables.table import MISSING, Values
+
+BOOLEAN_CODES = {"false": 0, "true": 1}
+
+_DIGIT = re.compile(r"[0-9]")
+_CODE = re.compile(r"\s*(0[0-9]+|[0-9]{20,})\s*")
+_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+_DATE = re.compile(
+    rf"\s*(?:\d{{4}}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{{4}}|\d\d?/\d\d?/\d\d"
+    rf"|\d\d[-.]\d\d[-.]\d\d|\d\d?\.?[ -]{_MONTH}[ -]\d{{2,4}}|{_MONTH} \d\d?,? \d{{4}})"
+    r"(?:[T ,]+\d\d?:\d\d.*)?\s*",
+    re.IGNORECASE,
+)
+
+
+class Inferred(NamedTuple):
+    values: Values
+    are_dates: bool = False
+    is_whole: bool = False
+    """Numbers read from text in which none has a fraction."""
+
+
+def infer(
+    series: pd.Series[Any], cells: Cells, source: Source, spelling: Spelling | None, as_text: bool
+) -> Inferred:
+    """Type a column that pandas does not already hold as numbers."""
+    name = str(series.name)
+    guess = not as_text and (cells.origin == "mixed" or not source.typed)
+    if (guess or (cells.origin == "boolean" and not as_text)) and _are_booleans(cells.texts):
+        codes = [BOOLEAN_CODES.get(fold(text), MISSING) for text in cells.texts]
+        return Inferred(Values(Column(name, "boolean"), cells.coded(codes, 2)))
+    has_digits = bool(_DIGIT.search("".join(cells.texts)))
+    are_dates = not as_text and (cells.origin == "date" or (has_digits and _are_dates(cells.texts)))
+    if has_digits and not are_dates and (guess or (cells.origin == "string" and not as_text)):
+        parsed = parse_numbers(cells.texts, source.notation)
+        # Plain digits in a typed column of text were left as text on purpose.
+        deliberate = not (guess or parsed.tidied or parsed.strays)
+        if not deliberate and _are_numbers(series, cells, parsed, source):
+            source.accept_numbers(series, cells, parsed)
+            numbers = Values(Column(name, "number"), cells.numbers(parsed.numbers))
+            return Inferred(numbers, is_whole=not (np.modf(parsed.numbers)[0] > 0).any())
+    return Inferred(_as_categories(name, cells, source, spelling), are_dates)
+
+
+def _as_categories(name: str, cells: Cells, source: Source, spelling: Spelling | None) -> Values:
+    meanings = categories_of(name, cells, source, spelling)
+    categories = tuple(sorted(set(meanings) - {""}))
+    pairs = zip(cells.texts, meanings, strict=True)
+    spellings = dict(sorted(pair for pair in pairs if pair[1] and pair[0] != pair[1]))
+    code_of = {category: code for code, category in enumerate(categories)}
+    codes = [code_of.get(meaning, MISSING) for meaning in meanings]
+    return Values(Column(name, "text", categories, spellings), cells.coded(codes, len(categories)))
+
+
+def _are_booleans(texts: Sequence[str]) -> bool:
+    present = (fold(text) in BOOLEAN_CODES for text in texts if not is_missing_mark(text))
+    return next(present, False) and all(present)
+
+
+def _are_dates(texts: Sequence[str]) -> bool:
+    """Whether nine in ten of the distinct values are."""
+    others_allowed = len(texts) // 10
+    for text in texts:
+        if not _DATE.fullmatch(text) and not is_missing_mark(text):
+            others_allowed -= 1
+            if others_allowed < 0:
+                return False
+    return True
+
+
+def _are_numbers(series: pd.Series[Any], cells: Cells, parsed: Parsed, source: Source) -> bool:
+    """Numbers with a rare stray are refused; with common ones (`2, 4, more`) they are text."""
+    name, is_number = str(series.name), ~np.isnan(parsed.numbers)
+    if not is_number.any():
+        return False
+    if not (np.modf(parsed.numbers)[0] > 0).any() and any(map(_CODE.fullmatch, cells.texts)):
+        source.notes.add("Read {} as text, to keep leading zeros and long codes whole.", name)
+        return False
+    if not parsed.strays:
+        return True
+    rows = cells.rows_per_text()
+    share = rows[is_number].sum() / (rows[is_number].sum() + rows[parsed.strays].sum())
+    numbers_per_stray = is_number.sum() / len(parsed.strays)
+    if share >= 0.99 or (share >= 0.9 and numbers_per_stray > 1) or numbers_per_stray >= 10:
+        problem = (
+            "but its other values are numbers. Correct or empty that cell, "
+            f"or read the column as text with --categorical {quoted(name)}."
+        )
+        raise source.cell_error(series, cells, parsed.strays, problem)
+    if share >= 0.5:
+        stray = quoted(min(cells.texts[at] for at in parsed.strays))
+        source.notes.add(f"Read {{}} as text, since it holds {stray} among its numbers.", name)
+    return False

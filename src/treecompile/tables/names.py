@@ -1,0 +1,55 @@
+"""Column names: checking a header, and finding the column that a name means."""
+
+import difflib
+import unicodedata
+from collections import Counter
+from collections.abc import Sequence
+
+from treecompile.errors import TreecompileError
+from treecompile.tables.notes import quoted, some
+from treecompile.tables.schema import MAX_COLUMNS
+
+UNNAMED = "Unnamed: "
+"""Followed by its position, the name of a column that has none, as in pandas."""
+
+
+def tidy(text: str) -> str:
+    """Without spaces around it, and with its accents composed."""
+    return unicodedata.normalize("NFC", text.strip())
+
+
+def fold(text: str) -> str:
+    """What is left to compare once spaces, the form of accents and letter case are set aside."""
+    return tidy(text).casefold()
+
+
+def check_names(names: Sequence[str], title: str) -> None:
+    if len(names) > MAX_COLUMNS:
+        raise TreecompileError(
+            f"{title} has {len(names):,} columns, over the limit of {MAX_COLUMNS:,}. "
+            "Remove some, and check that each row is on a line of its own."
+        )
+    if len(set(names)) < len(names):
+        name, times = Counter(names).most_common(1)[0]
+        raise TreecompileError(
+            f"{title} has {times} columns named {quoted(name)}. Give each column its own name."
+        )
+
+
+def find_columns(wanted: Sequence[str], names: Sequence[str], title: str) -> list[str]:
+    """For each wanted name, the table's own: the same, or else the one that only looks the same."""
+    present = set(names)
+    if present.issuperset(wanted):
+        return list(wanted)
+    alike: dict[str, list[str]] = {}
+    for name in present.difference(wanted):
+        alike.setdefault(fold(name), []).append(name)
+    choices = [[name] if name in present else alike.pop(fold(name), []) for name in wanted]
+    absent = [name for name, found in zip(wanted, choices, strict=True) if len(found) != 1]
+    if absent:
+        close = difflib.get_close_matches(absent[0], sorted(present.difference(wanted)), n=1)
+        advice = f"Did you mean {quoted(close[0])}?" if close else "Check the name and the header."
+        raise TreecompileError(
+            f"{title} has no column {some(absent)}. Its columns are {some(names, 12)}. {advice}"
+        )
+    return [found[0] for found in choices]

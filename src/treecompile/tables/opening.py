@@ -1,0 +1,117 @@
+"""Opens whatever was given as DATA."""
+
+import bz2
+import gzip
+import lzma
+import os
+import shutil
+import sys
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from treecompile.errors import TreecompileError, import_extra
+from treecompile.tables.delimited import open_delimited
+from treecompile.tables.formats import open_json_lines, open_parquet, open_workbook
+from treecompile.tables.names import check_names
+from treecompile.tables.numbers import Notation
+from treecompile.tables.options import ReadOptions
+from treecompile.tables.source import Request, Source
+
+Opener = Callable[[Path, str, ReadOptions, Request, ExitStack], Source]
+
+_OPENERS: dict[str, Opener] = (
+    dict.fromkeys((".parquet", ".pq"), open_parquet)
+    | dict.fromkeys((".jsonl", ".ndjson", ".json"), open_json_lines)
+    | dict.fromkeys((".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"), open_workbook)
+)
+
+
+def _open_zipped(path: Path) -> Any:
+    with zipfile.ZipFile(path) as archive:
+        files = [name for name in archive.namelist() if not name.endswith("/")]
+        files = [name for name in files if not name.startswith("__MACOSX")]
+        if len(files) != 1:
+            raise zipfile.BadZipFile(f"it holds {len(files)} files, not one")
+        return archive.open(files[0])
+
+
+_DECOMPRESSORS: dict[str, Callable[[Path], Any]] = {
+    ".gz": gzip.open,
+    ".bz2": bz2.open,
+    ".xz": lzma.open,
+    ".zip": _open_zipped,
+}
+
+
+@contextmanager
+def open_source(data: Any, options: ReadOptions, request: Request) -> Iterator[Source]:
+    with ExitStack() as stack:
+        if isinstance(data, str | os.PathLike):
+            yield _open_file(os.fspath(data), options, request, stack)
+        else:
+            notation = Notation(options.decimal, fixed=bool(options.decimal))
+            yield Source("The table", [_as_frame(data)], notation=notation)
+
+
+def _as_frame(data: Any) -> pd.DataFrame:
+    if isinstance(data, pd.DataFrame):
+        frame = data
+    elif hasattr(data, "__arrow_c_stream__") and not isinstance(data, pd.Series):
+        arrow = import_extra("pyarrow", "parquet", "Reading a Polars or Arrow table")
+        frame = arrow.table(data).to_pandas(integer_object_nulls=True)
+    elif isinstance(data, Mapping | list | np.ndarray):
+        try:
+            frame = pd.DataFrame(data, copy=False)
+        except (ValueError, TypeError) as error:
+            raise TreecompileError(f"That is no table: {error}. Pass a DataFrame.") from None
+        if isinstance(frame.columns, pd.RangeIndex):
+            frame = frame.add_prefix("x")
+    else:
+        raise TreecompileError(
+            f"A {type(data).__name__} is no table. Pass a file's path, "
+            "or a pandas, Polars or Arrow table."
+        )
+    given = frame.columns.tolist()
+    names = [str(name) for name in given]
+    check_names(names, "The table")
+    return frame if names == given else frame.set_axis(names, axis=1)
+
+
+def _open_file(given: str, options: ReadOptions, request: Request, stack: ExitStack) -> Source:
+    title = "Standard input" if given == "-" else given
+    if "://" in given:
+        raise TreecompileError("DATA is a URL. Name a database's table with --table, or a file.")
+    path = named = Path(given)
+    try:
+        # Several passes are made over a table, so what cannot be read twice is copied first.
+        if given == "-" or not path.is_file():
+            stream = sys.stdin.buffer if given == "-" else stack.enter_context(path.open("rb"))
+            path = _copied(stream, stack)
+        if decompress := _DECOMPRESSORS.get(named.suffix.lower()):
+            named = named.with_suffix("")
+            with decompress(path) as stream:
+                path = _copied(stream, stack)
+        opener = _OPENERS.get(named.suffix.lower(), open_delimited)
+        if options.sheet is not None and opener is not open_workbook:
+            raise TreecompileError(f"{title} is not a workbook. Leave out --sheet.")
+        source = opener(path, title, options, request, stack)
+    except (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile) as error:
+        reason = getattr(error, "strerror", None) or error
+        raise TreecompileError(f"Cannot read {title}: {reason}. Check the file.") from None
+    source.name = None if given == "-" else named.stem
+    return source
+
+
+def _copied(stream: Any, stack: ExitStack) -> Path:
+    path = Path(stack.enter_context(TemporaryDirectory(prefix="treecompile-"))) / "table"
+    with path.open("wb") as copy:
+        shutil.copyfileobj(stream, copy)
+    return path

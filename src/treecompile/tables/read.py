@@ -1,0 +1,61 @@
+"""The one reader: any source of rows, as typed columns."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from treecompile.tables.features import FeatureReader
+from treecompile.tables.opening import open_source
+from treecompile.tables.options import ReadOptions as ReadOptions
+from treecompile.tables.schema import Column
+from treecompile.tables.source import Request
+from treecompile.tables.table import Table, TrainingTable
+from treecompile.tables.training import training_table
+
+
+def read_training(
+    data: Any,
+    target: str | None,
+    options: ReadOptions,
+    *,
+    ignore: Sequence[str] = (),
+    keep: Sequence[str] = (),
+    categorical: Sequence[str] = (),
+    as_given: bool = False,
+) -> TrainingTable:
+    """Rows to learn from. With `as_given`, only `ignore` leaves a named column out."""
+    target = None if target is None else str(target)
+    ignore, keep, categorical = map(_names, (ignore, keep, categorical))
+    request = Request(() if target is None else (target,), texts=tuple(categorical))
+    with open_source(data, options, request) as source:
+        (frame,) = source.frames
+        table = training_table(
+            frame,
+            source,
+            target,
+            options.spelling,
+            ignore=ignore,
+            keep=keep,
+            categorical=categorical,
+            as_given=as_given,
+        )
+    source.notes.flush()
+    return table
+
+
+def read_features(data: Any, columns: Sequence[Column], options: ReadOptions) -> Table:
+    """Rows to score, read by a model's columns."""
+    with open_source(data, options, request_for(columns)) as source:
+        (frame,) = source.frames
+        reader = FeatureReader(columns, source, options.spelling)
+        table = reader.read(frame)
+    reader.report()
+    return table
+
+
+def request_for(columns: Sequence[Column], streamed: bool = False) -> Request:
+    texts = tuple(column.name for column in columns if column.kind == "text")
+    return Request(tuple(column.name for column in columns), texts, streamed)
+
+
+def _names(names: Sequence[str]) -> list[str]:
+    return [names] if isinstance(names, str) else list(dict.fromkeys(map(str, names)))
