@@ -1,0 +1,64 @@
+"""What a SQL dialect must state."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from math import inf
+
+from treecompile.emit.syntax import Syntax
+from treecompile.tables.schema import Label
+
+
+@dataclass(frozen=True)
+class InlineRows:
+    """How to write a small table into a query."""
+
+    table: str = "SELECT * FROM (VALUES\n{rows}\n) AS v ({names})"
+    row: str = "({})"
+    joint: str = ",\n"
+    position: str = ""
+    """The engine's name for a column by its position, where `{renamed}` has to name them."""
+    names_in_first_row: bool = False
+
+    def write(self, names: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
+        """A SELECT of the rows. Names and cells are already SQL."""
+        if self.names_in_first_row:
+            rows = [[f"{a} AS {b}" for a, b in zip(rows[0], names, strict=True)], *rows[1:]]
+        renamed = (f"{self.position}{at} AS {name}" for at, name in enumerate(names, 1))
+        return self.table.format(
+            rows=self.joint.join("  " + self.row.format(", ".join(row)) for row in rows),
+            names=", ".join(names),
+            renamed=", ".join(renamed),
+        )
+
+
+@dataclass(frozen=True)
+class Dialect:
+    name: str
+    syntax: Syntax
+    quote: Callable[[str], str]
+    """Writes a name."""
+    text: Callable[[str], str]
+    double: Callable[[float], str]
+    notes: str = ""
+    """Tells a reviewer why the tests look as they do."""
+    bare_quote: Callable[[str], str] | None = None
+    """Writes a column's name where no table alias precedes it, if that differs."""
+    booleans: tuple[str, str] = ("FALSE", "TRUE")
+    rows: InlineRows = InlineRows()
+    indexes_lists: bool = False
+    """Whether to look rules up in a list, because a join would reorder the rows."""
+    fence: str = ""
+    """Ends a subquery that the engine would otherwise repeat at each use of its columns."""
+    names_ignore_case: bool = True
+    max_nesting: int = 12
+    max_terms: int = 900
+    max_bytes: float = inf
+    max_tests: float = inf
+    """The most tests that the engine can plan in one query."""
+
+    def label(self, label: Label) -> str:
+        if isinstance(label, bool):
+            return self.booleans[label]
+        if isinstance(label, str):
+            return self.text(label)
+        return self.double(label) if isinstance(label, float) else str(label)

@@ -1,0 +1,126 @@
+"""A Model as a SQL query or expression."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from treecompile.emit import sql_ensemble
+from treecompile.emit.comments import comment, header
+from treecompile.emit.dialect import Dialect
+from treecompile.emit.dialects import find_dialect
+from treecompile.emit.environment import render
+from treecompile.emit.lowering import Event, Limits, lower
+from treecompile.emit.sql_names import Outputs, alias, outputs, refuse_shadowing, refuse_twins
+from treecompile.errors import TreecompileError
+from treecompile.model.model import Model
+from treecompile.model.tree import Leaf
+from treecompile.model.words import shown, support
+from treecompile.notices import notice
+from treecompile.tables.database_names import name_parts
+
+DEFAULT_TABLE = "rows_to_score"
+_MATCHING = (
+    "Text must match exactly, whatever the column's collation. A missing value (NULL, NaN or '') "
+    "or a new category goes to ELSE, unless a WHEN takes it."
+)
+
+
+def to_sql(
+    model: Model,
+    dialect: str,
+    *,
+    table: str | None = None,
+    proba: bool = False,
+    rule: bool = False,
+    expression: bool = False,
+    output_column: str = "prediction",
+) -> str:
+    """A SELECT of `table` with the label added, and on request the rule and probabilities.
+
+    Probabilities come with the rule number, by which they are looked up. With `expression` the
+    result is the bare CASE, which gives the label, or with `rule` the rule number.
+    """
+    engine = find_dialect(dialect)
+    if rule or expression:
+        model.only_tree("--rule" if rule else "--expression")
+    if expression and proba:
+        raise TreecompileError("An expression has one value. Leave out --proba or --expression.")
+    refuse_twins(model, engine)
+    limits = Limits(engine.max_nesting, strict_nesting=True, chain=float("inf"))
+    trees = [lower(model, tree, limits)[0].events for tree in model.trees]
+    quote = (engine.bare_quote if expression else None) or engine.quote
+    names = {column.name: "t." * (not expression) + quote(column.name) for column in model.columns}
+    context: dict[str, Any] = {
+        "header": header(model, f"{_MATCHING} {engine.notes}"),
+        "dialect": engine,
+        "condition": partial(engine.syntax.condition, names=names),
+        "events": trees[0],
+        "answer": _answer(model, engine, by_rule=rule or proba),
+        "gives": "rule" if rule else "label",
+    }
+    if expression:
+        return _fitted("expression.sql.j2", context, engine, trees)
+    added = outputs(model, output_column)
+    chosen = [added.label, *added.probabilities * proba]
+    chosen += added.scores if model.ensemble else [added.rule] * (rule or proba)
+    refuse_shadowing([model.target, *names, *model.training.left_out], chosen)
+    context |= {"table": _table(table or model.training.table, engine), "added": added}
+    context["alias"] = partial(alias, dialect=engine)
+    if model.ensemble:
+        context |= sql_ensemble.context(model, engine, trees, added, proba)
+        return _fitted("ensemble.sql.j2", context, engine, trees)
+    if rule or proba:
+        return _fitted(
+            "rules.sql.j2", context | _lookup(model, engine, added, proba), engine, trees
+        )
+    return _fitted("select.sql.j2", context, engine, trees)
+
+
+def _table(name: str | None, dialect: Dialect) -> str:
+    if name is None:
+        notice(f"The SQL reads a table called {DEFAULT_TABLE}. Name yours with --score-table.")
+    return ".".join(map(dialect.quote, name_parts(name or DEFAULT_TABLE)))
+
+
+def _answer(model: Model, dialect: Dialect, by_rule: bool) -> Callable[[Leaf], tuple[str, str]]:
+    """Gives a leaf's value in the CASE, and the comment beside it."""
+    if by_rule:
+        words = [comment(shown(label)) for label in model.classes]
+        return lambda leaf: (str(leaf.rule), f"{words[leaf.label or 0]}: {support(leaf)}")
+    labels = [dialect.label(label) for label in model.classes]
+    return lambda leaf: (labels[leaf.label or 0], f"rule {leaf.rule}: {support(leaf)}")
+
+
+def _lookup(model: Model, dialect: Dialect, added: Outputs, proba: bool) -> dict[str, object]:
+    """Each rule's label and probabilities, so that the tree stands once and runs once."""
+    names = [alias(name, dialect) for name in (added.label, *added.probabilities * proba)]
+    labels = [dialect.label(label) for label in model.classes]
+    cells = {
+        leaf.rule or 0: [labels[leaf.label or 0], *map(dialect.double, leaf.probabilities * proba)]
+        for leaf in model.trees[0].leaves()
+    }
+    last = max(cells)
+    if dialect.indexes_lists and last <= 10 * len(cells) + 1000:
+        rows = [cells.get(number, ["NULL"] * len(names)) for number in range(1, last + 1)]
+        return {"lists": list(zip(names, zip(*rows, strict=True), strict=True))}
+    rows = [[str(number), *cells[number]] for number in sorted(cells)]
+    rules = dialect.rows.write(["treecompile_rule", *names], rows)
+    return {"lists": None, "names": names, "rules": rules}
+
+
+def _fitted(
+    template: str, context: dict[str, Any], dialect: Dialect, trees: list[list[Event]]
+) -> str:
+    """The SQL, without indents and comments if it would otherwise be too long for the engine."""
+    if sum(len(event.tests) for events in trees for event in events) <= dialect.max_tests:
+        for compact in (False, True):
+            sql = render(template, **context, compact=compact)
+            if len(sql.encode()) <= dialect.max_bytes:
+                return sql
+        limit = f"{dialect.max_bytes:,} bytes of SQL"
+    else:
+        limit = f"about {dialect.max_tests:,} tests in a query"
+    raise TreecompileError(
+        f"This model is too large for {dialect.name}, which takes {limit}. Train a smaller one "
+        "with --max-leaves, or compile it for another engine."
+    )

@@ -1,0 +1,87 @@
+"""How a language writes a test, stated as data."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from treecompile.emit.branches import Test
+from treecompile.model.tree import Leaf
+from treecompile.tables.schema import Label
+
+
+@dataclass(frozen=True)
+class Syntax:
+    """Format strings, in which `{x}` is the column and `{v}` the value or values.
+
+    The keys of `forms` are `<kind>.<form>`, or `<form>` alone for every kind of column:
+
+    - `at_most`, `above`, `is`, `in`: never true of a missing value;
+    - `is_not`, `not_in`: true of a missing value or not, as is simplest;
+    - `true`, `false`, `missing`, `present`.
+    """
+
+    forms: Mapping[str, str]
+    text: Callable[[str], str]
+    number: Callable[[float], str]
+    either: str = " || "
+    both: str = " && "
+
+    def condition(self, tests: tuple[Test, ...], names: Mapping[str, str]) -> str:
+        """True where all the tests pass. `names` says how the code refers to each column."""
+        if len(tests) == 1:
+            return self._test(tests[0], names)
+        return self.both.join(f"({self._test(test, names)})" for test in tests)
+
+    def _test(self, test: Test, names: Mapping[str, str]) -> str:
+        name, kind = names[test.column.name], test.column.kind
+        if test.operator in ("at_most", "above") or test.values:
+            comparison = self.compare(test, name)
+            if test.missing:
+                return comparison + self.either + self.fill(kind, "missing", name)
+            if test.operator == "not_in":
+                return comparison + self.both + self.fill(kind, "present", name)
+            return comparison
+        forms = ["missing"] * test.missing + ["present"] * (test.operator == "not_in")
+        return self.either.join(self.fill(kind, form, name) for form in forms)
+
+    def compare(self, test: Test, name: str) -> str:
+        """The test, without regard to missing values."""
+        kind, lone = test.column.kind, len(test.values) == 1
+        if kind == "boolean":
+            sides = (self.fill(kind, "true" if side else "false", name) for side in test.values)
+            return self.either.join(sides)
+        form: str = test.operator
+        if lone:
+            form = {"in": "is", "not_in": "is_not"}.get(form, form)
+        literal: Callable[[Any], str] = self.text if kind == "text" else self.number
+        return self.fill(kind, form, name, ", ".join(map(literal, test.values)))
+
+    def fill(self, kind: str, form: str, name: str, values: str = "") -> str:
+        pattern = self.forms.get(f"{kind}.{form}") or self.forms[form]
+        return pattern.format(x=name, v=values)
+
+
+def decimal(number: float) -> str:
+    """The shortest literal that reads back as this double, and is not an integer's."""
+    return repr(float(number)).replace("e+", "e")
+
+
+def label_literal(label: Label, text: Callable[[str], str]) -> str:
+    """A label as C, Java and JavaScript write it."""
+    if isinstance(label, str):
+        return text(label)
+    return decimal(label) if isinstance(label, float) else str(label).lower()
+
+
+def probability_literals(leaf: Leaf, fraction: str = "{} / {}") -> list[str]:
+    """Each class's share of the leaf's rows as a division, which a reader can check."""
+    if leaf.scores:
+        return [decimal(score) for score in leaf.scores]
+    rows = sum(leaf.counts)
+    return [fraction.format(count, rows) if count else "0.0" for count in leaf.counts]
+
+
+def added_scores(leaf: Leaf, first_class: int) -> list[tuple[int, str]]:
+    """The classes whose totals an ensemble's leaf changes, each with what it adds."""
+    scores = enumerate(leaf.scores, first_class)
+    return [(place, decimal(score)) for place, score in scores if score] or [(first_class, "0.0")]
