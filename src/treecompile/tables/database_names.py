@@ -18,6 +18,7 @@ _SCHEMES = {
     "sqlite": "sqlite",
 }
 _SUFFIXES = {".db": "sqlite", ".duckdb": "duckdb", ".sqlite": "sqlite", ".sqlite3": "sqlite"}
+_SESSIONS = {"chdb": "clickhouse", "pyspark": "spark"}
 _URL = re.compile(r"([a-z][a-z0-9]+)(\+\w+)?://(.*)", re.IGNORECASE | re.DOTALL)
 _NAME_PART = r'"((?:[^"]|"")+)"|`((?:[^`]|``)+)`|([^.]+)'
 # The first pattern runs to the last @, because people leave an @ in a password unescaped.
@@ -37,9 +38,9 @@ def is_database(data: object) -> bool:
 
 
 def dialect_of(data: object) -> str:
-    """The SQL dialect of a database's URL or file, or of a Spark session."""
-    if type(data).__module__.startswith("pyspark"):
-        return "spark"
+    """The SQL dialect of a database's URL or file, or of a Spark or chdb session."""
+    if session := _SESSIONS.get(type(data).__module__.partition(".")[0]):
+        return session
     if not is_database(data):
         raise TreecompileError(
             f"{redact(str(data))} is not a database that treecompile can reach. Give a "
