@@ -17,6 +17,13 @@ def shown(value: Category) -> str:
     return json.dumps(value, ensure_ascii=False)
 
 
+def plain(name: Label) -> str:
+    """A column's name or a label: bare, unless it would break the line or drive a terminal."""
+    if not isinstance(name, str):
+        return shown(name) if isinstance(name, bool) else str(name)
+    return name if name.isprintable() else json.dumps(name)
+
+
 def listed(words: Iterable[str], last_joint: str = "or") -> str:
     """`a`, `a or b`, `a, b or c`."""
     *first, last = words

@@ -51,16 +51,16 @@ class Cells:
 Unpacked = Cells | NDArray[Any]
 
 
-def as_text(value: object) -> str:
-    """A cell as a CSV file would hold it."""
+def as_text(value: object, keep_type: bool = False) -> str:
+    """A cell as a CSV file would hold it. `1.0` is `1`, unless it is to keep its type."""
     if isinstance(value, str):
         return str(value)
     if isinstance(value, bool | np.bool_):
         return "true" if value else "false"
     if value is None or (pd.api.types.is_scalar(value) and pd.isna(value)):  # type: ignore[call-overload]
         return ""
-    if isinstance(value, float | np.floating | Decimal) and abs(value) < 1e16 and value % 1 == 0:
-        return str(int(value))
+    if isinstance(value, float | np.floating | Decimal) and not keep_type:
+        return str(int(value)) if abs(value) < 1e16 and value % 1 == 0 else str(value)
     if isinstance(value, datetime.datetime):
         return str(value).removesuffix(" 00:00:00")
     return value.decode(errors="backslashreplace") if isinstance(value, bytes) else str(value)

@@ -69,7 +69,13 @@ def open_delimited(
     rows = data_rows(islice(file.rows(), layout.header_row, None), layout, title)
     frames = in_frames(rows, layout.names, request.streamed) if frame is None else [frame]
     return Source(
-        title, frames, is_file=True, typed=False, header_row=header_line, notation=notation
+        title,
+        frames,
+        is_file=True,
+        typed=False,
+        header_row=header_line,
+        header=layout.header[: len(layout.names)],
+        notation=notation,
     )
 
 

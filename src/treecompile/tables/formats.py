@@ -43,6 +43,7 @@ def open_workbook(
         is_file=True,
         typed=False,
         header_row=layout.header_row,
+        header=layout.header[: len(layout.names)],
         notation=layout.notation(options),
     )
 

@@ -45,6 +45,8 @@ class Source:
     typed: bool = True
     """Whether the source tells text from numbers, as a CSV file cannot."""
     header_row: int = 0
+    header: list[str] | None = None
+    """The column names as they came, where `frames` has them tidied."""
     notation: Notation = field(default_factory=Notation)
     notes: Notes = field(default_factory=Notes)
 

@@ -1,0 +1,3 @@
+from treecompile.cli.app import main
+
+main()

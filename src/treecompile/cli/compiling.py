@@ -1,0 +1,47 @@
+"""`treecompile compile`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument
+
+from treecompile.cli import options
+from treecompile.errors import TreecompileError
+from treecompile.notices import notice
+
+
+def compile_model(
+    model: options.ModelFile,
+    outputs: options.Outputs = None,
+    more_outputs: Annotated[list[Path] | None, Argument(metavar="", hidden=True)] = None,
+    dialect: options.Dialect = None,
+    proba: options.Proba = False,
+    rule: options.Rule = False,
+    expression: options.Expression = False,
+    score_table: options.ScoreTable = None,
+    output_column: options.OutputColumn = "prediction",
+) -> None:
+    """Write a model as code, rules, a picture or a report.
+
+    \b
+    Example:
+      treecompile compile model.json -o predict.py -o score.sql --dialect postgres
+    """
+    from treecompile.api.loading import load
+    from treecompile.api.saving import check_outputs, save
+
+    if not outputs:
+        raise TreecompileError("There is nothing to write. Name a file, such as -o predict.py.")
+    paths = [*outputs, *(more_outputs or ())]
+    check_outputs(paths, inputs=[model], dialect=dialect)
+    save(
+        load(model),
+        *paths,
+        dialect=dialect,
+        score_table=score_table,
+        proba=proba,
+        rule=rule,
+        expression=expression,
+        output_column=output_column,
+    )
+    notice(f"Wrote {', '.join(map(str, paths))}.")

@@ -1,0 +1,86 @@
+"""A tree as a list of described nodes: what the text, the picture and the report all show."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from treecompile.model.entropy import average_entropy, gain
+from treecompile.model.model import Model
+from treecompile.model.tree import Leaf, Node, Split, ThresholdSplit
+from treecompile.model.words import listed, plain, shown
+from treecompile.tables.schema import Column, Label
+
+
+class Entry(NamedTuple):
+    index: int
+    node: Node
+    parent: int | None
+    depth: int
+    is_last: bool
+    """Whether it is its parent's last child."""
+    column: str
+    """The column that its parent asks about."""
+    values: str
+    """The values of that column which lead here: `<= 4.5 or missing`, `is "rent"`."""
+    counts: tuple[int, ...]
+    average_entropy: float
+    gain: float
+
+    @property
+    def question(self) -> str:
+        return "all rows" if self.parent is None else f"{plain(self.column)} {self.values}"
+
+
+def outline(model: Model, purpose: str, most_values: int | None = None) -> Iterator[Entry]:
+    """Parents first, and each subtree in one run."""
+    tree = model.only_tree(purpose)
+    counts, columns = tree.counts(), {column.name: column for column in model.columns}
+    pending: list[tuple[int, int | None, int, bool, str, str]] = [(0, None, 0, True, "", "")]
+    while pending:
+        index, parent, depth, is_last, column, values = pending.pop()
+        node, left, gained = tree.nodes[index], 0.0, 0.0
+        if not isinstance(node, Leaf):
+            branches = [counts[child] for child in node.children]
+            left, gained = average_entropy(branches), gain(branches)
+            words = _branch_words(node, columns[node.column], most_values)
+            for child, taken in reversed(list(zip(node.children, words, strict=True))):
+                last = child == node.children[-1]
+                pending.append((child, index, depth + 1, last, node.column, taken))
+        yield Entry(
+            index, node, parent, depth, is_last, column, values, counts[index], left, gained
+        )
+
+
+def mix(classes: Sequence[Label], counts: Sequence[int]) -> str:
+    """`bad 402, good 200`."""
+    pairs = zip(classes, counts, strict=True)
+    return ", ".join(f"{plain(label)} {count:,}" for label, count in pairs if count) or "no rows"
+
+
+def importance(model: Model) -> dict[str, float]:
+    """Each column's share of all the information that the tree gains, largest first."""
+    bits = dict.fromkeys((column.name for column in model.columns), 0.0)
+    for entry in outline(model, "Column importance"):
+        if not isinstance(entry.node, Leaf):
+            bits[entry.node.column] += entry.gain * sum(entry.counts)
+    total = sum(bits.values()) or 1.0
+    return {name: bits[name] / total for name in sorted(bits, key=lambda name: -bits[name])}
+
+
+def _branch_words(split: Split, column: Column, most_values: int | None) -> list[str]:
+    if isinstance(split, ThresholdSplit):
+        if split.threshold is None:
+            return ["is not missing", "is missing"]
+        words = [f"<= {shown(split.threshold)}", f"> {shown(split.threshold)}"]
+        words[split.missing] += " or missing"
+        return words
+    groups = [[shown(value) for value in sorted(group)] for group in split.groups]
+    for group in groups:
+        if most_values and len(group) > most_values + 1:
+            group[most_values:] = [f"{len(group) - most_values:,} more"]
+    groups[split.missing].append("missing")
+    if column.kind == "boolean":
+        taken = {value for group in split.groups for value in group}
+        groups[split.other][:0] = [shown(level) for level in column.levels if level not in taken]
+    else:
+        groups[split.other].append("anything else")
+    return [f"is {listed(group or ['nothing'])}" for group in groups]

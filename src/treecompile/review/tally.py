@@ -1,0 +1,54 @@
+"""Counts a source's rows by rule, predicted label and true label."""
+
+from collections import Counter
+
+import numpy as np
+
+from treecompile.errors import TreecompileError
+from treecompile.model.model import Model
+from treecompile.notices import counted, notice
+from treecompile.review.metrics import Count, Evaluation, Outcome, evaluation
+from treecompile.tables.features import FeatureReader
+from treecompile.tables.labels import LabelReader
+from treecompile.tables.names import find_columns
+from treecompile.tables.notes import quoted
+from treecompile.tables.options import Spelling
+from treecompile.tables.source import Source
+from treecompile.tables.table import MISSING
+
+SMALL_TABLE_ROWS = 50
+
+
+def evaluate_source(
+    model: Model, source: Source, target: str, spelling: Spelling | None = None
+) -> Evaluation:
+    features = FeatureReader(model.columns, source, spelling)
+    truth = LabelReader(model.classes, source)
+    tally = Counter[tuple[int, int, int]]()
+    first_rows: list[tuple[int, int, int]] = []
+    for frame in source.frames:
+        try:
+            (name,) = find_columns([target], frame.columns.tolist(), source.title)
+        except TreecompileError as error:
+            raise TreecompileError(f"{error} --target names the column of true labels.") from None
+        answers = model.interpreter.answer(features.read(frame))
+        rules = np.zeros(len(frame), int) if answers.rules is None else answers.rules
+        true = truth.read(frame[name])
+        rows = list(zip(rules.tolist(), answers.labels.tolist(), true.tolist(), strict=True))
+        tally.update(rows)
+        first_rows += rows[: SMALL_TABLE_ROWS - len(first_rows)]
+    features.report()
+    if unlabelled := sum(rows for (_, _, code), rows in tally.items() if code == MISSING):
+        notice(f"Left out {counted(unlabelled, 'row')} with no {quoted(target)}.")
+    labels = truth.labels
+    counts = [
+        Count(rule or None, labels[predicted], labels[code], rows)
+        for (rule, predicted, code), rows in tally.items()
+        if code != MISSING
+    ]
+    outcomes = [
+        Outcome(row, labels[code], labels[predicted], rule or None)
+        for row, (rule, predicted, code) in enumerate(first_rows, 1)
+        if code != MISSING and tally.total() <= SMALL_TABLE_ROWS
+    ]
+    return evaluation(model, counts, outcomes)
