@@ -10,15 +10,18 @@ from treecompile.emit.syntax import Syntax, decimal
 from treecompile.errors import TreecompileError
 from treecompile.model.words import listed
 
+IMPORTED_BOOLEANS = {True: ("true", "yes", "t"), False: ("false", "no", "f")}
+"""DuckDB's CSV import reads a column of these words, in any letter case, as booleans."""
+
 
 class _DuckDBSyntax(Syntax):
-    """DuckDB's CSV import reads a column of yes and no, or of t and f, as booleans."""
+    """Matches such a word as text, and as the boolean that it may have become."""
 
     def compare(self, test: Test, name: str) -> str:
         words = {value.lower() for value in test.values if isinstance(value, str)}
         imported = [
             f" OR typeof({name}) = 'BOOLEAN' AND {name}::VARCHAR = '{spellings[0]}'"
-            for spellings in (("true", "yes", "t"), ("false", "no", "f"))
+            for spellings in IMPORTED_BOOLEANS.values()
             if words.intersection(spellings)
         ]
         if not imported:
@@ -98,6 +101,7 @@ _DUCKDB = Dialect(
     _QUOTES,
     _CHR,
     literals.with_exponent,
+    notes="A test with typeof() is for a column such as yes/no that a CSV import made BOOLEAN.",
     indexes_lists=True,
 )
 _POSTGRES = Dialect(

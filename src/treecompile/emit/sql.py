@@ -10,13 +10,19 @@ from treecompile.emit.dialect import Dialect
 from treecompile.emit.dialects import find_dialect
 from treecompile.emit.environment import render
 from treecompile.emit.lowering import Event, Limits, lower
-from treecompile.emit.sql_names import Outputs, alias, outputs, refuse_shadowing, refuse_twins
+from treecompile.emit.sql_names import (
+    Outputs,
+    alias,
+    outputs,
+    refuse_shadowing,
+    refuse_twins,
+    table_reference,
+)
 from treecompile.errors import TreecompileError
 from treecompile.model.model import Model
 from treecompile.model.tree import Leaf
 from treecompile.model.words import shown, support
 from treecompile.notices import notice
-from treecompile.tables.database_names import name_parts
 
 DEFAULT_TABLE = "rows_to_score"
 _MATCHING = (
@@ -79,7 +85,7 @@ def to_sql(
 def _table(name: str | None, dialect: Dialect) -> str:
     if name is None:
         notice(f"The SQL reads a table called {DEFAULT_TABLE}. Name yours with --score-table.")
-    return ".".join(map(dialect.quote, name_parts(name or DEFAULT_TABLE)))
+    return table_reference(name or DEFAULT_TABLE, dialect)
 
 
 def _answer(model: Model, dialect: Dialect, by_rule: bool) -> Callable[[Leaf], tuple[str, str]]:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from treecompile.emit.dialect import Dialect
 from treecompile.errors import TreecompileError
 from treecompile.model.model import Model
+from treecompile.tables.database_names import name_parts
 
 _LONGEST_NAME = 63
 """In bytes. PostgreSQL cuts a longer name short without a word."""
@@ -59,6 +60,11 @@ def refuse_twins(model: Model, dialect: Dialect) -> None:
             f"{dialect.name} cannot tell column {twins[0]!r} from one that differs only in letter "
             "case. Rename one of them, and train again."
         )
+
+
+def table_reference(table: str, dialect: Dialect) -> str:
+    """`table` may be `schema.name`."""
+    return ".".join(map(dialect.quote, name_parts(table)))
 
 
 def alias(name: str, dialect: Dialect) -> str:

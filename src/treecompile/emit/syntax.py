@@ -6,7 +6,6 @@ from typing import Any
 
 from treecompile.emit.branches import Test
 from treecompile.model.tree import Leaf
-from treecompile.tables.schema import Label
 
 
 @dataclass(frozen=True)
@@ -64,13 +63,6 @@ class Syntax:
 def decimal(number: float) -> str:
     """The shortest literal that reads back as this double, and is not an integer's."""
     return repr(float(number)).replace("e+", "e")
-
-
-def label_literal(label: Label, text: Callable[[str], str]) -> str:
-    """A label as C, Java and JavaScript write it."""
-    if isinstance(label, str):
-        return text(label)
-    return decimal(label) if isinstance(label, float) else str(label).lower()
 
 
 def probability_literals(leaf: Leaf, fraction: str = "{} / {}") -> list[str]:

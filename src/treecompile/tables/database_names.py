@@ -37,6 +37,12 @@ def is_database(data: object) -> bool:
     return Path(data).suffix.lower() in _SUFFIXES
 
 
+def is_session(data: object) -> bool:
+    """Whether `data` is a Spark or chdb session, and not one of their tables."""
+    kind = type(data)
+    return kind.__module__.partition(".")[0] in _SESSIONS and "DataFrame" not in kind.__name__
+
+
 def dialect_of(data: object) -> str:
     """The SQL dialect of a database's URL or file, or of a Spark or chdb session."""
     if session := _SESSIONS.get(type(data).__module__.partition(".")[0]):
