@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from treecompile.emit.sql_names import outputs
 from treecompile.errors import TreecompileError
 from treecompile.model.model import Model
 from treecompile.tables.atomic import FilePath
@@ -60,12 +61,12 @@ def scored_frames(
 
 def _answers(model: Model, table: Table, additions: Additions) -> pd.DataFrame:
     answers, name = model.interpreter.answer(table), additions.output_column
+    names = outputs(model, name)
     columns: dict[str, Any] = {name: pd.Series(model.classes).array.take(answers.labels)}
     if additions.proba:
-        for position, label in enumerate(model.classes):
-            columns[f"{name}_{label}"] = answers.probabilities[:, position]
+        columns.update(zip(names.probabilities, answers.probabilities.T, strict=True))
     if additions.rule:
-        columns[f"{name}_rule"] = answers.rules
+        columns[names.rule] = answers.rules
     if additions.explain:
         columns[f"{name}_explanation"] = pd.array(model.interpreter.explain(table), dtype="str")
     return pd.DataFrame(columns)

@@ -13,7 +13,7 @@ from treecompile.notices import notice
 def compile_model(
     model: options.ModelFile,
     outputs: options.Outputs = None,
-    more_outputs: Annotated[list[Path] | None, Argument(metavar="", hidden=True)] = None,
+    more_outputs: Annotated[list[Path] | None, Argument(metavar="FILE", hidden=True)] = None,
     dialect: options.Dialect = None,
     proba: options.Proba = False,
     rule: options.Rule = False,

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from functools import cached_property
+from importlib import import_module
 from typing import TYPE_CHECKING, Any, Literal
 
 from msgspec import Struct
@@ -100,6 +101,15 @@ class Model(Struct, frozen=True, dict=True, omit_defaults=True, forbid_unknown_f
         from treecompile.tables.read import ReadOptions, read_features
 
         return read_features(data, self.columns, ReadOptions(**reading))
+
+    def _repr_svg_(self) -> str | None:
+        """A notebook shows the tree's picture, where one can be drawn."""
+        # Imported by name, since `review` is a layer above this one.
+        picture = import_module("treecompile.review.picture")
+        try:
+            return str(picture.to_svg(self))
+        except TreecompileError:
+            return None
 
     def __repr__(self) -> str:
         return f"<treecompile.Model of {self.target!r}: {self.n_leaves:,} leaves>"

@@ -12,7 +12,7 @@ import pandas as pd
 
 from treecompile.errors import TreecompileError
 from treecompile.tables.layout import SAMPLE_ROWS, Layout, data_rows, find_layout, in_frames
-from treecompile.tables.names import fold
+from treecompile.tables.names import name_key
 from treecompile.tables.numbers import Notation
 from treecompile.tables.options import ReadOptions
 from treecompile.tables.scan import scan
@@ -95,8 +95,10 @@ def _read_clean(
         return None
     if len(layout.names) < max(len(layout.header), 2):
         return None
-    texts = set(map(fold, request.texts))
-    as_text = [name for name in layout.names if fold(name) in texts or not notation.takes_points]
+    texts = set(map(name_key, request.texts))
+    as_text = [
+        name for name in layout.names if name_key(name) in texts or not notation.takes_points
+    ]
     try:
         frame = _parse(file, layout, as_text)
         found = scan(file.path, file.separator)

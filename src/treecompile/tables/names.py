@@ -23,6 +23,11 @@ def fold(text: str) -> str:
     return tidy(text).casefold()
 
 
+def name_key(name: str) -> str:
+    """Folded, with underscores for spaces, as LightGBM saves a column's name."""
+    return fold(name).replace(" ", "_")
+
+
 def check_names(names: Sequence[str], title: str) -> None:
     if len(names) > MAX_COLUMNS:
         raise TreecompileError(
@@ -43,8 +48,8 @@ def find_columns(wanted: Sequence[str], names: Sequence[str], title: str) -> lis
         return list(wanted)
     alike: dict[str, list[str]] = {}
     for name in present.difference(wanted):
-        alike.setdefault(fold(name), []).append(name)
-    choices = [[name] if name in present else alike.pop(fold(name), []) for name in wanted]
+        alike.setdefault(name_key(name), []).append(name)
+    choices = [[name] if name in present else alike.pop(name_key(name), []) for name in wanted]
     absent = [name for name, found in zip(wanted, choices, strict=True) if len(found) != 1]
     if absent:
         close = difflib.get_close_matches(absent[0], sorted(present.difference(wanted)), n=1)
