@@ -11,7 +11,7 @@ from treecompile.tables.schema import Column, Label
 
 
 class Entry(NamedTuple):
-    index: int
+    position: int
     node: Node
     parent: int | None
     depth: int
