@@ -77,7 +77,8 @@ class Verification:
         self.compared = [key for key in _ORDER if key in found]
         expected = {key: _expected(model, table, key) for key in self.compared}
         wrong = {key: _unequal(key, expected[key], found[key]) for key in self.compared}
-        different = sorted(set().union(*wrong.values()))
+        # Rows with a wrong label come first.
+        different = list(dict.fromkeys(at for rows_at in wrong.values() for at in sorted(rows_at)))
         self.n_different += len(different)
         if first := different[: _MOST_SHOWN - len(self.differences)]:
             values = rows or to_rows(model.columns, table)

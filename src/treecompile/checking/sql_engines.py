@@ -102,44 +102,40 @@ def embedded(
             f"{dialect.name} SQL runs on a server. Name one with --db "
             f"{dialect.name}://user:password@host/database; a read-only account is enough."
         )
-    stored = [f"treecompile_{place}" for place in range(len(columns))]
-    names = (f"{a} AS {dialect.quote(b.name)}" for a, b in zip(stored, columns, strict=True))
     with (
         connect(_STARTERS[dialect.name]()) as database,
         TemporaryDirectory(prefix="treecompile-") as folder,
     ):
+        names = [ROW_NUMBER, *(dialect.quote(column.name) for column in columns)]
         if reader := ENGINES[dialect.name].parquet:
             path = Path(folder, "rows.parquet")
-            _write_parquet(path, stored, columns, rows)
+            stored = _write_parquet(path, columns, rows)
             source = reader.format(text=dialect.text(str(path)), name=dialect.quote(str(path)))
+            renamed = (f"{a} AS {b}" for a, b in zip(stored, names, strict=True))
+            yield database, f"(SELECT {', '.join(renamed)} FROM {source})"
         else:
-            source = _fill_sqlite(database.connection, stored, rows)
-        yield database, f"(SELECT {', '.join([ROW_NUMBER, *names])} FROM {source})"
+            yield database, _fill_sqlite(database.connection, names, rows)
 
 
-def _fill_sqlite(connection: Any, stored: list[str], rows: Numbered) -> str:
-    names = [ROW_NUMBER, *stored]
+def _fill_sqlite(connection: Any, names: list[str], rows: Numbered) -> str:
     connection.execute(f"CREATE TABLE witnesses ({', '.join(names)})")
     cells = ((at, *(value if value == value else "" for value in row)) for at, row in rows)
     connection.executemany(f"INSERT INTO witnesses VALUES ({', '.join('?' * len(names))})", cells)
-    connection.commit()
-    connection.execute("PRAGMA query_only = ON")
     return "witnesses"
 
 
-def _write_parquet(
-    path: Path, stored: list[str], columns: Sequence[Column], rows: Numbered
-) -> None:
+def _write_parquet(path: Path, columns: Sequence[Column], rows: Numbered) -> list[str]:
+    """Gives the names in the file, which are plain enough for any reader."""
     parquet = import_extra("pyarrow.parquet", "parquet", "Verifying this SQL")
     import pyarrow
 
     types = {"number": pyarrow.float64(), "text": pyarrow.string(), "boolean": pyarrow.bool_()}
-    arrays = [
-        pyarrow.array([row[place] for _, row in rows], types[column.kind])
-        for place, column in enumerate(columns)
-    ]
-    numbers = pyarrow.array([at for at, _ in rows], pyarrow.int64())
-    parquet.write_table(pyarrow.table([numbers, *arrays], [ROW_NUMBER, *stored]), path)
+    arrays = {"treecompile_number": pyarrow.array([at for at, _ in rows], pyarrow.int64())}
+    for place, column in enumerate(columns):
+        cells = [row[place] for _, row in rows]
+        arrays[f"treecompile_{place}"] = pyarrow.array(cells, types[column.kind])
+    parquet.write_table(pyarrow.table(arrays), path)
+    return list(arrays)
 
 
 def _spark() -> object:

@@ -5,9 +5,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from treecompile.checking.rows import CodeFailed
+from treecompile.checking.sql_engines import ENGINES
 from treecompile.emit.dialect import Dialect
 from treecompile.emit.dialects import find_dialect
 from treecompile.errors import TreecompileError
+from treecompile.model.words import listed
 
 _MARK = re.compile(r"treecompile\s+dialect:\s+(\w+)(,\s+expression:\s+rule)?")
 _COMMENT = r"--[^\n]*|/\*.*?\*/"
@@ -35,6 +37,11 @@ def read_sql(path: Path, dialect: str | None) -> SqlFile:
     if not (name := mark[1] if mark else dialect):
         raise TreecompileError(f"{path} does not say what its dialect is. Name it with --dialect.")
     engine = find_dialect(name)
+    if name not in ENGINES:
+        raise TreecompileError(
+            f"verify cannot run {name} SQL, only {listed(ENGINES, 'and')}. Compare the query's "
+            "result with that of `treecompile predict` on the same rows."
+        )
     text = re.sub(r";\s*\Z", "", text)
     if not re.match(rf"(?>\s|{_COMMENT})*+(SELECT|WITH)\b", text, re.IGNORECASE | re.DOTALL):
         before = f"SELECT t.*,\n{text}\nAS {_EXPRESSION_COLUMN} FROM "

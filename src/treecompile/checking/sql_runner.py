@@ -6,13 +6,12 @@ from typing import Any
 import pandas as pd
 
 from treecompile.checking.rows import Answers, CodeFailed, Row
-from treecompile.checking.sql_engines import ENGINES, ROW_NUMBER, embedded, inline_tables
+from treecompile.checking.sql_engines import ROW_NUMBER, embedded, inline_tables
 from treecompile.checking.sql_file import SqlFile
 from treecompile.emit.dialects import IMPORTED_BOOLEANS
 from treecompile.emit.sql_names import outputs, refuse_shadowing, table_reference
 from treecompile.errors import TreecompileError
 from treecompile.model.model import Model
-from treecompile.model.words import listed
 from treecompile.tables.database import Database, QueryError, connect, dialect_of
 from treecompile.tables.features import FeatureReader
 from treecompile.tables.schema import Column
@@ -23,11 +22,6 @@ from treecompile.tables.table import Table
 class SqlRunner:
     def __init__(self, model: Model, file: SqlFile, server: object | None) -> None:
         """Without a `server`, rows go to an embedded engine."""
-        if file.dialect.name not in ENGINES:
-            raise TreecompileError(
-                f"verify cannot run {file.dialect.name} SQL, only {listed(ENGINES, 'and')}. Compare "
-                "the query's result with that of `treecompile predict` on the same rows."
-            )
         self._model, self._file, self._server = model, file, server
         self._added: list[str] = []
 
@@ -48,8 +42,7 @@ class SqlRunner:
         result = sorted((row for _, part in chunks for row in part), key=lambda row: row[at])
         if [row[at] for row in result] != list(range(len(rows))):
             raise CodeFailed("it did not give one answer for each row")
-        given = {ROW_NUMBER, *(column.name for column in columns)}
-        self._added = [name for name in names if name not in given]
+        self._added = names[:at] + names[at + 1 + len(columns) :]
         return self._answers(names, result)
 
     def run_on_table(self, source: object, table: str | None) -> Iterator[tuple[Table, Answers]]:

@@ -15,6 +15,7 @@ class InlineRows:
     table: str = "SELECT * FROM (VALUES\n{rows}\n) AS v ({names})"
     row: str = "({})"
     joint: str = ",\n"
+    comma: str = ", "
     position: str = ""
     """The engine's name for a column by its position, where `{renamed}` has to name them."""
     names_in_first_row: bool = False
@@ -25,7 +26,7 @@ class InlineRows:
             rows = [[f"{a} AS {b}" for a, b in zip(rows[0], names, strict=True)], *rows[1:]]
         renamed = (f"{self.position}{at} AS {name}" for at, name in enumerate(names, 1))
         return self.table.format(
-            rows=self.joint.join("  " + self.row.format(", ".join(row)) for row in rows),
+            rows=self.joint.join("  " + self.row.format(self.comma.join(row)) for row in rows),
             names=", ".join(names),
             renamed=", ".join(renamed),
         )
@@ -53,8 +54,10 @@ class Dialect:
     max_nesting: int = 12
     max_terms: int = 900
     max_bytes: float = inf
-    max_tests: float = inf
-    """The most tests that the engine can plan in one query."""
+    max_comparisons: float = inf
+    """The most that the engine can plan in one query."""
+    max_case: float = inf
+    """The most comparisons that it can plan in one CASE."""
 
     def label(self, label: Label) -> str:
         if isinstance(label, bool):

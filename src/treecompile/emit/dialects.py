@@ -141,11 +141,18 @@ _MYSQL = Dialect(
 )
 _SPARK = Dialect(
     "spark",
-    _syntax("string(encode({x}, 'UTF-8'))", literals.spark_text, literals.spark_number, _ISNAN),
+    _syntax(
+        "string(encode({x}, 'UTF-8'))",
+        literals.spark_text,
+        literals.spark_number,
+        # Here isnan(NULL) is false, not NULL.
+        _ISNAN | {"number.present": "{x} IS NOT NULL AND NOT isnan({x})"},
+    ),
     _BACKTICKS,
     literals.spark_text,
     literals.with_exponent,
     max_terms=200,
+    max_case=3100,
 )
 _CLICKHOUSE = Dialect(
     "clickhouse",
@@ -157,11 +164,13 @@ _CLICKHOUSE = Dialect(
     ),
     literals.escaped('"'),
     _ESCAPED,
-    decimal,
-    rows=InlineRows("SELECT {renamed} FROM values(\n{rows}\n)", position="c"),
+    # With many classes, the table of probabilities must be brief to fit in a query.
+    lambda number: decimal(number) if number else "0",
+    rows=InlineRows("SELECT {renamed} FROM values(\n{rows}\n)", comma=",", position="c"),
     names_ignore_case=False,
     max_terms=200,
     max_bytes=256 * 2**10,
+    max_comparisons=7000,
 )
 _TSQL = Dialect(
     "tsql",

@@ -12,14 +12,14 @@ from treecompile.emit.names import identifiers
 from treecompile.emit.syntax import Syntax, added_scores, decimal, probability_literals
 from treecompile.model.model import Model
 from treecompile.model.rules import regions
-from treecompile.model.tree import Leaf
+from treecompile.model.tree import GroupSplit, Leaf
 from treecompile.model.words import present_values, shown, support
+from treecompile.tables.names import fold
 from treecompile.tables.schema import Label
 
 _RESERVED = {*keyword.kwlist, "isnan"}
 _TUPLE_METHODS = {"count", "index"}
 _KINDS = ("number", "text", "boolean")
-_NO_NUMBER = ("", "na", "n/a", "null", "nan", "none", "?")
 
 
 def text_literal(text: str) -> str:
@@ -79,13 +79,30 @@ def to_python(model: Model) -> str:
         condition=partial(SYNTAX.condition, names=names),
         else_note=partial(else_note, names=variables),
         steps=() if model.ensemble else _steps(model),
-        no_number=_NO_NUMBER,
+        tested=_tested(model),
         literal=literal,
         support=support,
         probabilities=probability_literals,
         added_scores=added_scores,
     )
     return formatted(source)
+
+
+def _tested(model: Model) -> dict[str, list[str]]:
+    """Each text column's values that some test lists, and the known ones that look like them."""
+    listed: dict[str, set[str]] = {column.name: set() for column in model.columns}
+    for node in (node for tree in model.trees for node in tree.nodes):
+        if isinstance(node, GroupSplit):
+            groups = (group for branch, group in enumerate(node.groups) if branch != node.other)
+            listed[node.column].update(fold(str(value)) for group in groups for value in group)
+    return {
+        column.name: [
+            text_literal(text)
+            for text in sorted([*column.categories, *column.spellings])
+            if fold(text) in listed[column.name] or not text.strip()
+        ]
+        for column in model.columns
+    }
 
 
 def _steps(model: Model) -> Iterator[tuple[int, int, str, str]]:

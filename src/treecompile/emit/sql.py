@@ -8,8 +8,7 @@ from treecompile.emit import sql_ensemble
 from treecompile.emit.comments import comment, header
 from treecompile.emit.dialect import Dialect
 from treecompile.emit.dialects import find_dialect
-from treecompile.emit.environment import render
-from treecompile.emit.lowering import Event, Limits, lower
+from treecompile.emit.lowering import Limits, lower
 from treecompile.emit.sql_names import (
     Outputs,
     alias,
@@ -18,6 +17,7 @@ from treecompile.emit.sql_names import (
     refuse_twins,
     table_reference,
 )
+from treecompile.emit.sql_size import fitted
 from treecompile.errors import TreecompileError
 from treecompile.model.model import Model
 from treecompile.model.tree import Leaf
@@ -65,7 +65,7 @@ def to_sql(
         "gives": "rule" if rule else "label",
     }
     if expression:
-        return _fitted("expression.sql.j2", context, engine, trees)
+        return fitted("expression.sql.j2", context, engine, trees)
     added = outputs(model, output_column)
     chosen = [added.label, *added.probabilities * proba]
     chosen += added.scores if model.ensemble else [added.rule] * (rule or proba)
@@ -74,12 +74,10 @@ def to_sql(
     context["alias"] = partial(alias, dialect=engine)
     if model.ensemble:
         context |= sql_ensemble.context(model, engine, trees, added, proba)
-        return _fitted("ensemble.sql.j2", context, engine, trees)
+        return fitted("ensemble.sql.j2", context, engine, trees)
     if rule or proba:
-        return _fitted(
-            "rules.sql.j2", context | _lookup(model, engine, added, proba), engine, trees
-        )
-    return _fitted("select.sql.j2", context, engine, trees)
+        return fitted("rules.sql.j2", context | _lookup(model, engine, added, proba), engine, trees)
+    return fitted("select.sql.j2", context, engine, trees)
 
 
 def _table(name: str | None, dialect: Dialect) -> str:
@@ -112,21 +110,3 @@ def _lookup(model: Model, dialect: Dialect, added: Outputs, proba: bool) -> dict
     rows = [[str(number), *cells[number]] for number in sorted(cells)]
     rules = dialect.rows.write(["treecompile_rule", *names], rows)
     return {"lists": None, "names": names, "rules": rules}
-
-
-def _fitted(
-    template: str, context: dict[str, Any], dialect: Dialect, trees: list[list[Event]]
-) -> str:
-    """The SQL, without indents and comments if it would otherwise be too long for the engine."""
-    if sum(len(event.tests) for events in trees for event in events) <= dialect.max_tests:
-        for compact in (False, True):
-            sql = render(template, **context, compact=compact)
-            if len(sql.encode()) <= dialect.max_bytes:
-                return sql
-        limit = f"{dialect.max_bytes:,} bytes of SQL"
-    else:
-        limit = f"about {dialect.max_tests:,} tests in a query"
-    raise TreecompileError(
-        f"This model is too large for {dialect.name}, which takes {limit}. Train a smaller one "
-        "with --max-leaves, or compile it for another engine."
-    )

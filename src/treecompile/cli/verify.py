@@ -1,0 +1,61 @@
+"""`treecompile verify`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Exit, Option
+
+from treecompile.cli import options
+
+
+def verify(
+    model: options.ModelFile,
+    file: Annotated[
+        Path, Argument(metavar="FILE", help="The generated .py, .sql, .c, .mjs or .java file.")
+    ],
+    data: Annotated[
+        str | None,
+        Option("--data", metavar="DATA", help="Also compare on this file's or database's rows."),
+    ] = None,
+    db: Annotated[
+        str | None,
+        Option("--db", metavar="URL", help="The server to run SQL on. It is only read."),
+    ] = None,
+    table: options.Table = None,
+    dialect: options.Dialect = None,
+    encoding: options.Encoding = None,
+    sheet: options.Sheet = None,
+    separator: options.Separator = None,
+    decimal: options.Decimal = None,
+    header_row: options.HeaderRow = None,
+    spelling: options.Spelling = None,
+) -> None:
+    """Run a generated file and compare its answers with the model's. Exit 1 if they differ.
+
+    \b
+    Example:
+      treecompile verify model.json predict.py --data new.csv
+      treecompile verify model.json score.sql --db postgresql://localhost/shop
+    """
+    from treecompile.api import verifying
+    from treecompile.api.loading import load
+    from treecompile.notices import progress
+
+    with progress(f"Verifying {file}"):
+        report = verifying.verify(
+            load(model),
+            file,
+            data=data,
+            db=db,
+            table=table,
+            dialect=dialect,
+            encoding=encoding,
+            sheet=sheet,
+            separator=separator,
+            decimal=decimal,
+            header_row=header_row,
+            spelling=spelling,
+        )
+    print(report)
+    if not report:
+        raise Exit(1)

@@ -1,0 +1,115 @@
+"""A file made from a changed tree fails verification exactly when it behaves differently."""
+
+import re
+from math import inf, nan, nextafter
+
+import numpy as np
+import pytest
+from msgspec.structs import replace
+
+import treecompile as tc
+from tests.emit import models
+from tests.emit.targets import write
+from treecompile.model.tree import Leaf, ThresholdSplit
+from treecompile.tables.table import MISSING, NEW, Table, Values
+
+
+def changed_nodes(node, model):
+    if isinstance(node, Leaf):
+        yield replace(node, label=(node.label + 1) % len(model.classes))
+        return
+    branches = range(len(node.children))
+    if isinstance(node, ThresholdSplit):
+        if (cut := node.threshold) is not None:
+            # The double just below stands for `<` in place of `<=`.
+            for moved in (nextafter(cut, -inf), nextafter(cut, inf), cut - 6, cut + 6):
+                yield replace(node, threshold=moved)
+            yield replace(node, missing=1 - node.missing)
+            yield replace(node, children=node.children[::-1])
+        return
+    column = next(column for column in model.columns if column.name == node.column)
+    for branch in branches:
+        yield replace(node, missing=branch)
+        yield replace(node, other=branch)
+        for value in column.categories or [value for group in node.groups for value in group]:
+            rest = [tuple(other for other in group if other != value) for group in node.groups]
+            rest[branch] += (value,)
+            yield replace(node, groups=tuple(rest))
+
+
+def mutants(model):
+    [tree] = model.trees
+    for at, node in enumerate(tree.nodes):
+        for changed in changed_nodes(node, model):
+            nodes = (*tree.nodes[:at], changed, *tree.nodes[at + 1 :])
+            yield replace(model, trees=(replace(tree, nodes=nodes),))
+
+
+def every_row(model):
+    """Each combination of the values that the tree, or a mutant, can tell apart."""
+    axes = []
+    for column in model.columns:
+        splits = [n for n in model.trees[0].nodes if getattr(n, "column", None) == column.name]
+        cuts = [n.threshold for n in splits if getattr(n, "threshold", None) is not None]
+        numbers = [nan, 99, 0, 1, 2.5, -3, 7] if column.name == "code" else [nan, 0.0]
+        numbers += [near for cut in cuts for near in (cut, nextafter(cut, inf))]
+        codes = [MISSING, *range(len(column.levels)), *[NEW] * (column.kind == "text")]
+        axes.append(np.array(numbers if column.kind == "number" else codes))
+    grids = [grid.ravel() for grid in np.meshgrid(*axes)]
+    values = {c.name: Values(c, grid) for c, grid in zip(model.columns, grids, strict=True)}
+    return Table(values, len(grids[0]))
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_every_change_of_behaviour_is_caught_by_labels_alone(seed, tmp_path):
+    model = models.random_tree(seed, n_leaves=14)
+    rows, path, caught = every_row(model), tmp_path / "score.sql", 0
+    labels = model.interpreter.answer(rows).labels
+    for mutant in mutants(model):
+        differs = (mutant.interpreter.answer(rows).labels != labels).any()
+        path.write_text(tc.to_sql(mutant, "sqlite"))
+        assert tc.verify(model, path).ok != differs
+        caught += differs
+    assert caught > 15
+
+
+EDITS = [
+    (r"(?<=ncome)(\W*) <= ", r"\1 < "),
+    (r"142\.5(?=:|\)| AS)", "142.50000000000003"),
+    (r"(['\"])other\1, ", ""),
+    (r", (['\"])Rent \1", ""),
+    (r"([=(,] ?['\"])yes", r"\1Yes"),
+    (r"(return |THEN |label: |\{|\()(['\"])bad\2(?=, 3\b|, rule: 3|  -- rule 3)", r"\1\2good\2"),
+]
+
+
+@pytest.mark.parametrize("target", ["py", "mjs", "c", "sqlite"])
+@pytest.mark.parametrize(("pattern", "edit"), EDITS)
+def test_an_edit_to_the_file_is_caught(target, pattern, edit, tmp_path):
+    path = write(models.loans(), target, tmp_path)
+    text, n_edits = re.subn(pattern, edit, path.read_text(), count=1)
+    path.write_text(text)
+    report = tc.verify(models.loans(), path)
+    assert n_edits == 1 and report.n_different and not report.failure
+
+
+@pytest.mark.parametrize(
+    ("target", "exact", "loose"),
+    [
+        ("sqlite", "COLLATE BINARY", "COLLATE NOCASE"),
+        ("sqlite", "COLLATE BINARY", "COLLATE RTRIM"),
+        ("duckdb", ' AND NOT isnan(t."x0")', ""),
+        ("py", "[402 / 602, 200 / 602]", "[403 / 602, 199 / 602]"),
+    ],
+)
+def test_a_lost_safeguard_is_caught(target, exact, loose, tmp_path):
+    model = models.chain(2) if "x0" in exact else models.loans()
+    path = write(model, target, tmp_path)
+    path.write_text(path.read_text().replace(exact, loose))
+    assert tc.verify(model, path).n_different
+
+
+def test_a_changed_leaf_of_an_ensemble_is_caught(tmp_path):
+    path = write(models.stumps(20), "py", tmp_path)
+    path.write_text(path.read_text().replace("+= -0.01", "+= -0.010001", 1))
+    assert tc.verify(models.stumps(20), path).n_different

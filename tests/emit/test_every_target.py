@@ -1,0 +1,90 @@
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from msgspec.structs import replace
+
+import treecompile as tc
+from tests.emit import models
+from tests.emit.targets import SAMPLES, TARGETS, imported, verified, write
+from tests.engines import engine, require_module
+from treecompile.tables.schema import Column
+
+
+@pytest.mark.parametrize("sample", SAMPLES)
+@pytest.mark.parametrize("target", TARGETS)
+def test_every_kind_of_model_answers_as_the_interpreter_does(target, sample, tmp_path):
+    report = verified(SAMPLES[sample](), target, tmp_path, proba=True)
+    assert {"label", "probabilities"} <= set(report.compared)
+
+
+@pytest.mark.parametrize("target", TARGETS)
+def test_a_thousand_stumps_run_although_engines_refuse_so_long_a_sum(target, tmp_path):
+    assert verified(models.stumps(1000), target, tmp_path).rules_covered == 2000
+
+
+@pytest.mark.parametrize("target", TARGETS)
+def test_a_scikit_learn_tree_keeps_its_float32_comparison(target, tmp_path):
+    trees = require_module("sklearn.tree")
+    fitted = trees.DecisionTreeClassifier().fit(pd.DataFrame({"x": [0.1, 0.2]}), ["A", "B"])
+    model, rows = tc.from_model(fitted), pd.DataFrame({"x": [0.15]})
+    assert list(model.predict(rows)) == list(fitted.predict(rows)) == ["B"]
+    assert verified(model, target, tmp_path, data=rows, table="t1").data_rows == 1
+
+
+@pytest.mark.parametrize("target", ["py", "mjs", "c", "java", "sqlite"])
+def test_the_header_tells_of_balancing_and_of_nothing_incidental(target, tmp_path):
+    plain = models.loans()
+    text = write(plain, target, tmp_path, table="t1").read_text()
+    elsewhere = replace(plain, training=replace(plain.training, table="other", accuracy=0.5))
+    assert write(elsewhere, target, tmp_path, table="t1").read_text() == text
+    assert "--balance" not in text
+    assert "--balance" in write(models.loans(balanced=True), target, tmp_path).read_text()
+
+
+ANY_TEXT = st.text(st.characters(codec="utf-8", exclude_characters="\0"), min_size=1, max_size=8)
+TEXT = ANY_TEXT | st.text("'\"`\\{}$%?*/-#u\n\r ;aA", min_size=1, max_size=8)
+
+
+@settings(max_examples=25)
+@given(
+    names=st.lists(TEXT, min_size=2, max_size=2, unique_by=str.casefold),
+    values=st.lists(TEXT, min_size=3, max_size=3, unique=True),
+    threshold=st.floats(-1e200, 1e200).filter(lambda number: not 0 < abs(number) < 1e-200),
+)
+def test_any_text_stays_text(names, values, threshold, tmp_path_factory):
+    import black
+
+    leaves, classes = models.counting_leaves(3), tuple(sorted(values))
+    below = models.at_most(names[1], threshold, next(leaves), next(leaves), missing=0)
+    root = models.among(names[0], [(values[:1], below), (values[1:], next(leaves))], 0, 1)
+    columns = [Column(names[0], "text", classes), Column(names[1], "number")]
+    model = models.model_of(columns, [models.tree_of(root)], classes)
+    for target in ("py", "mjs", "c", "sqlite", "duckdb"):
+        verified(model, target, tmp_path_factory.mktemp("text"), proba=True)
+    source = tc.to_python(model)
+    assert black.format_str(source, mode=black.Mode()) == source
+
+
+@settings(max_examples=15)
+@given(
+    seed=st.integers(0, 2**32), textbook=st.booleans(), name=st.sampled_from(models.AWKWARD_NAMES)
+)
+def test_a_learnt_tree_gives_its_own_answers_on_new_rows(seed, textbook, name, tmp_path_factory):
+    rng = np.random.default_rng(seed)
+
+    def table(values):
+        frame = pd.DataFrame({name: rng.choice(values, 60), "size": rng.integers(0, 40, 60) / 10})
+        return frame.mask(rng.random(frame.shape) < 0.15)
+
+    old, new = table(models.AWKWARD_VALUES[:6]), table(models.AWKWARD_VALUES[:9])
+    old["y"] = rng.choice(["p", "q", "r"], len(old))
+    model = tc.train(old, target="y", textbook=textbook, prune=False)
+    expected = list(model.predict(new))
+    code = imported(model, tmp_path_factory.mktemp("learnt"))
+    assert [code["predict"](row) for row in new.to_dict("records")] == expected
+    for dialect in ("sqlite", "duckdb"):
+        engine(dialect).load("fresh", new)
+        rows = engine(dialect).execute(tc.to_sql(model, dialect, table="fresh"))
+        assert [row[-1] for row in rows] == expected

@@ -1,0 +1,116 @@
+import re
+
+import pandas as pd
+import pytest
+from msgspec.structs import replace
+
+import treecompile as tc
+from tests.emit import models
+from tests.emit.targets import SAMPLES
+from tests.engines import engine, require_module
+from treecompile.emit.dialects import DIALECTS
+from treecompile.tables.schema import Column
+
+NOT_RUN = ("tsql", "bigquery", "snowflake")
+
+
+def test_a_small_tree_is_one_laid_out_case():
+    assert """
+SELECT
+  t.*,
+  CASE
+    WHEN t."Records"::text COLLATE "C" = 'yes' THEN
+      CASE
+        WHEN t."Income" <= 142.5 THEN 'bad'  -- rule 1: 402 of 602 rows
+        ELSE 'good'  -- rule 2: 118 of 171 rows
+      END
+""" in tc.to_sql(models.loans(), "postgres")
+
+
+@pytest.mark.parametrize("name", ["sqlite", "duckdb"])
+def test_probabilities_are_added_and_the_rows_keep_their_order(name):
+    rows = {"Records": ["no", "yes", "no"], "Income": [1, 1, 1], "Home": ["x", "x", "rent"]}
+    engine(name).load("t1", pd.DataFrame(rows).assign(Member=False))
+    found = engine(name).execute(tc.to_sql(models.loans(), name, proba=True))
+    assert [row[4:] for row in found] == [
+        (4, "good", 346 / 2451, 2105 / 2451),
+        (1, "bad", 402 / 602, 200 / 602),
+        (3, "bad", 310 / 530, 220 / 530),
+    ]
+
+
+@pytest.mark.parametrize("dialect", NOT_RUN)
+@pytest.mark.parametrize("sample", SAMPLES)
+def test_dialects_that_are_not_run_parse_and_name_the_models_columns(dialect, sample):
+    sqlglot, model = require_module("sqlglot"), SAMPLES[sample]()
+    for proba in (False, True):
+        query = sqlglot.parse_one(tc.to_sql(model, dialect, proba=proba), read=dialect)
+        names = {column.name for column in query.find_all(sqlglot.exp.Column)}
+        read = {name for name in names if not name.startswith(("prediction", "treecompile", "*"))}
+        # No BigQuery column has a dot in its name, so its parser splits "x.y".
+        assert read - {"y"} <= {column.name for column in model.columns}
+        assert read or not model.columns
+
+
+@pytest.mark.parametrize("dialect", NOT_RUN)
+def test_dialects_that_are_not_run_keep_awkward_text_whole(dialect):
+    sqlglot = require_module("sqlglot")
+    query = sqlglot.parse_one(tc.to_sql(models.awkward(), dialect), read=dialect)
+    texts = {node.this for node in query.find_all(sqlglot.exp.Literal, sqlglot.exp.National)}
+    # T-SQL splices control characters in, so their values come in pieces.
+    whole = {text for text in models.AWKWARD_VALUES if dialect != "tsql" or text.isprintable()}
+    assert texts >= whole
+
+
+@pytest.mark.parametrize("model", [models.chain(30), models.balanced(5000)], ids=["deep", "bushy"])
+def test_tsql_never_nests_past_ten(model):
+    depth = deepest = 0
+    for word in re.findall(r"\b(?:CASE|END)\b", tc.to_sql(model, "tsql")):
+        depth += 1 if word == "CASE" else -1
+        deepest = max(deepest, depth)
+    assert depth == 0 and 1 <= deepest <= 10
+
+
+@pytest.mark.parametrize("dialect", ["clickhouse", "spark", "bigquery", "snowflake"])
+def test_a_model_too_large_for_an_engine_is_refused(dialect):
+    with pytest.raises(tc.TreecompileError, match="--max-leaves"):
+        tc.to_sql(models.wide(25_000), dialect)
+
+
+@pytest.mark.parametrize("dialect", DIALECTS)
+def test_the_file_records_its_dialect(dialect):
+    assert tc.to_sql(models.loans(), dialect).startswith(f"-- treecompile dialect: {dialect}\n")
+
+
+def test_a_prediction_column_in_the_training_table_is_not_shadowed():
+    for model in (
+        replace(models.loans(), target="Prediction"),
+        models.loans(left_out={"prediction": ""}),
+    ):
+        with pytest.raises(tc.TreecompileError, match="--output-column"):
+            tc.to_sql(model, "duckdb")
+        assert 'AS "guess"' in tc.to_sql(model, "duckdb", output_column="guess")
+
+
+def test_columns_that_an_engine_cannot_tell_apart_are_refused():
+    leaves = models.counting_leaves()
+    tree = models.at_most("a", 1, next(leaves), models.at_most("A", 1, next(leaves), next(leaves)))
+    model = models.model_of([Column("a", "number"), Column("A", "number")], [models.tree_of(tree)])
+    with pytest.raises(tc.TreecompileError, match="letter case"):
+        tc.to_sql(model, "sqlite")
+    assert 't."A"' in tc.to_sql(model, "postgres")
+
+
+@pytest.mark.parametrize(
+    ("model", "options", "cause"),
+    [
+        (models.loans(), {"dialect": "oracle"}, "no SQL dialect"),
+        (models.loans(), {"dialect": "sqlite", "expression": True, "proba": True}, "one value"),
+        (models.loans(), {"dialect": "sqlite", "output_column": ""}, "--output-column"),
+        (models.stumps(2), {"dialect": "sqlite", "rule": True}, "single tree"),
+        (models.stumps(2), {"dialect": "sqlite", "expression": True}, "single tree"),
+    ],
+)
+def test_options_that_cannot_be_met_are_refused(model, options, cause):
+    with pytest.raises(tc.TreecompileError, match=cause):
+        tc.to_sql(model, **options)
