@@ -37,15 +37,8 @@ def check_outputs(
             )
         if extension in (".svg", ".png"):
             import_extra("pygraphviz", "pictures", f"Drawing {path}")
-        if extension == ".sql" and dialect is None:
-            raise TreecompileError(
-                f"{path} needs --dialect, since no SQL is right on every engine. "
-                f"Choose from {', '.join(_dialects())}."
-            )
-    if dialect is not None and dialect not in _dialects():
-        raise TreecompileError(
-            f"There is no dialect {dialect!r}. Give --dialect one of {', '.join(_dialects())}."
-        )
+    if dialect is not None or ".sql" in map(_extension, paths):
+        _check_dialect(dialect)
     check_writable(paths, inputs)
 
 
@@ -89,7 +82,12 @@ def _extension(path: FilePath) -> str:
     return Path(path).suffix.lower()
 
 
-def _dialects() -> list[str]:
-    from treecompile.emit.dialects import DIALECTS
+def _check_dialect(dialect: str | None) -> None:
+    from treecompile.emit.dialects import DIALECTS, find_dialect
 
-    return list(DIALECTS)
+    if dialect is None:
+        raise TreecompileError(
+            "SQL needs --dialect, since no SQL is right on every engine. "
+            f"Choose from {', '.join(DIALECTS)}."
+        )
+    find_dialect(dialect)

@@ -90,11 +90,8 @@ def _notes(old: Model, new: Model) -> list[str]:
     if old.target != new.target:
         notes.append(f"The target was {shown(old.target)} and is now {shown(new.target)}.")
     kinds = [{column.name: column.kind for column in model.columns} for model in (old, new)]
-    for age, one, other, mine, theirs in (
-        ("old", old, new, *kinds),
-        ("new", new, old, *kinds[::-1]),
-    ):
-        if names := [shown(name) for name in mine if name not in theirs]:
+    for age, one, other, theirs in (("old", old, new, kinds[1]), ("new", new, old, kinds[0])):
+        if names := [shown(column.name) for column in one.columns if column.name not in theirs]:
             notes.append(f"Columns that only the {age} model reads: {listed(names, 'and')}.")
         if labels := [shown(label) for label in one.classes if label not in other.classes]:
             notes.append(f"Classes that only the {age} model has: {listed(labels, 'and')}.")

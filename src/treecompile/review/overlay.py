@@ -1,5 +1,6 @@
 """Lays one tree over another, and merges the cells in which their labels differ."""
 
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -118,21 +119,33 @@ def _settled(side: Side, ways: _Ways, region: int) -> Iterator[tuple[int, int]]:
 
 def merge(cells: list[Cell], axes: dict[Key, Axis]) -> list[Cell]:
     """Join cells that differ in one column only, until no two can be said as one rule."""
-    while True:
-        before = len(cells)
-        for axis in axes.values():
-            alike: dict[tuple[int, Label, Label], list[Cell]] = {}
-            for cell in cells:
-                alike.setdefault((cell.region | axis.mask, cell.was, cell.now), []).append(cell)
-            if len(alike) < len(cells):
-                cells = [cell for group in alike.values() for cell in _join(group, axis)]
-        if len(cells) == before:
-            return cells
+    by_change: dict[tuple[Label, Label], list[Cell]] = {}
+    for cell in cells:
+        by_change.setdefault((cell.was, cell.now), []).append(cell)
+    merged = []
+    for alike in by_change.values():
+        before = None
+        while len(alike) != before:
+            before = len(alike)
+            for axis in axes.values():
+                alike = _merge_along(alike, axis)
+        merged += alike
+    return merged
+
+
+def _merge_along(cells: list[Cell], axis: Axis) -> list[Cell]:
+    elsewhere = [cell.region | axis.mask for cell in cells]
+    times = Counter(elsewhere)
+    if len(times) == len(cells):
+        return cells
+    alone: list[Cell] = []
+    groups = defaultdict[int, list[Cell]](list)
+    for key, cell in zip(elsewhere, cells, strict=True):
+        (groups[key] if times[key] > 1 else alone).append(cell)
+    return alone + [cell for group in groups.values() for cell in _join(group, axis)]
 
 
 def _join(group: list[Cell], axis: Axis) -> list[Cell]:
-    if len(group) == 1:
-        return group
     first, *rest = sorted(group, key=lambda cell: (bits := cell.region & axis.mask) & -bits)
     joined = [first]
     for cell in rest:

@@ -17,6 +17,7 @@ from treecompile.review.outline import Entry, outline
 
 MOST_ENDS = 28
 _MOST_ENDS_ACROSS = 8
+_MOST_LEVELS = 5
 _LINE, _LINES = 26, 4
 
 
@@ -95,11 +96,12 @@ def _boxes(model: Model, entries: dict[int, Entry]) -> Iterator[Box]:
 def _opened(entries: dict[int, Entry]) -> dict[int, list[int]]:
     """The splits to draw, those with most rows first, each with the children that fit."""
     opened: dict[int, list[int]] = {}
+    is_large = sum(isinstance(entry.node, Leaf) for entry in entries.values()) > MOST_ENDS
     ends, waiting = 1, [(0, 0)]
     while waiting and ends < MOST_ENDS:
         _, index = heapq.heappop(waiting)
         node = entries[index].node
-        if not isinstance(node, Leaf):
+        if not isinstance(node, Leaf) and not (is_large and entries[index].depth >= _MOST_LEVELS):
             by_rows = sorted((-sum(entries[child].counts), child) for child in node.children)
             fitting = by_rows[: MOST_ENDS - ends + 1]
             opened[index] = [child for _, child in fitting]
@@ -111,7 +113,6 @@ def _opened(entries: dict[int, Entry]) -> dict[int, list[int]]:
 
 def _markup(text: str) -> str:
     """Wrapped, and escaped for a Graphviz HTML label, in which a backslash is special too."""
-    visible = "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
-    lines = textwrap.wrap(visible, _LINE, break_on_hyphens=False) or [" "]
+    lines = textwrap.wrap(text, _LINE, break_on_hyphens=False) or [" "]
     lines[_LINES:] = ["..."] if len(lines) > _LINES else []
     return "<br/>".join(html.escape(line).replace("\\", "\\\\") for line in lines)

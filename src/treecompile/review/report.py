@@ -22,7 +22,7 @@ def to_html(model: Model, sql: dict[str, Any] | None = None) -> str:
     entries = list(outline(model, "The report"))
     totals, colours = entries[0].counts, class_colours(entries[0].counts)
     code = {"Python": to_python(model)}
-    if sql and sql["dialect"] and (sql["table"] or model.training.table or sql["expression"]):
+    if sql and sql["dialect"]:
         code[f"SQL for {sql['dialect']}"] = to_sql(model, **sql)
     depths = sorted(entry.depth for entry in entries)
     weights = importance(model)

@@ -19,9 +19,9 @@ Origin = Literal["string", "category", "boolean", "date", "mixed"]
 
 _ROWS_WORTH_THREADS = 50_000
 _NUMBERS = {"integer", "floating", "mixed-integer-float", "decimal", "empty"}
-_ORIGINS: dict[str, Origin] = {"string": "string", "boolean": "boolean"} | dict.fromkeys(
-    ("date", "datetime", "datetime64", "time", "timedelta", "timedelta64", "period"), "date"
-)
+_DATES = ("date", "datetime", "datetime64", "time", "timedelta", "timedelta64", "period")
+_ORIGINS: dict[str, Origin] = {"string": "string", "boolean": "boolean"}
+_ORIGINS.update(dict.fromkeys(_DATES, "date"))
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ class Cells:
     def coded(self, codes: list[int], n_levels: int) -> NDArray[Any]:
         """Each row's code, given each text's, in the narrowest type that holds them."""
         narrowest = np.min_scalar_type(-max(n_levels, 1) - 1)
-        return np.array([*codes, MISSING], narrowest)[self.codes]
+        return np.asarray(np.array([*codes, MISSING], narrowest)[self.codes])
 
     def numbers(self, numbers: NDArray[np.float64]) -> NDArray[np.float64]:
         """Each row's number, given each text's."""
@@ -57,10 +57,10 @@ def as_text(value: object, keep_type: bool = False) -> str:
         return str(value)
     if isinstance(value, bool | np.bool_):
         return "true" if value else "false"
-    if value is None or (pd.api.types.is_scalar(value) and pd.isna(value)):  # type: ignore[call-overload]
+    if value is None or (pd.api.types.is_scalar(value) and pd.isna(value)):
         return ""
     if isinstance(value, float | np.floating | Decimal) and not keep_type:
-        return str(int(value)) if abs(value) < 1e16 and value % 1 == 0 else str(value)
+        return str(int(value)) if abs(float(value)) < 1e16 and value % 1 == 0 else str(value)
     if isinstance(value, datetime.datetime):
         return str(value).removesuffix(" 00:00:00")
     return value.decode(errors="backslashreplace") if isinstance(value, bytes) else str(value)
@@ -74,7 +74,7 @@ def native_numbers(series: pd.Series[Any]) -> NDArray[Any] | None:
         usual = dtype.isnative and (dtype.kind != "f" or dtype.itemsize in (4, 8))
         return numbers if usual else numbers.astype(np.float64)
     if isinstance(dtype, pd.SparseDtype):
-        return native_numbers(series.sparse.to_dense())
+        return native_numbers(pd.Series(np.asarray(series)))
     if dtype.kind == "f":
         return series.to_numpy(getattr(dtype, "numpy_dtype", np.float64), na_value=np.nan)
     if dtype.kind not in "iuO" or isinstance(dtype, pd.StringDtype | pd.CategoricalDtype):
@@ -93,7 +93,11 @@ def native_numbers(series: pd.Series[Any]) -> NDArray[Any] | None:
 def factorize(series: pd.Series[Any]) -> Cells:
     if series.dtype == np.bool_:
         return Cells(series.to_numpy().view(np.int8), ["false", "true"], "boolean")
-    if series.dtype == object and pd.api.types.infer_dtype(series).startswith("mixed"):
+    held = pd.api.types.infer_dtype(series) if series.dtype == object else ""
+    if held == "string":
+        codes, texts = pd.factorize(series.to_numpy())
+        return Cells(codes, list(map(str.__str__, texts)), "string")
+    if held.startswith("mixed"):
         # True equals 1, and lists have no hash, so mixed values are compared as text.
         codes, texts = pd.factorize(np.array([as_text(value) for value in series], object))
         return Cells(codes, texts.tolist(), "mixed")

@@ -1,13 +1,15 @@
 """CSV and its relatives. pandas reads a clean file whole; the csv module streams any file."""
 
 import csv
+import re
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from treecompile.errors import TreecompileError
@@ -58,16 +60,18 @@ def open_delimited(
 ) -> Source:
     encoding = encoding_of(path, options.encoding)
     above = (options.header_row or 1) - 1
-    start = "".join(islice(lines(path, encoding, title), above, above + 60))
+    start = "".join(islice(lines(path, encoding, title), above, above + 40))
     separator = options.separator or _find_separator(start)
-    file = _File(path, title, encoding, separator, f'{separator} "' in start)
+    file = _File(path, title, encoding, separator, _pads_quotes(start, separator))
     first = list(islice(file.rows(), SAMPLE_ROWS + (options.header_row or 0)))
     layout = find_layout([row for _, row in first], title, options, request)
     notation = layout.notation(options, point_is_plain=separator != ";")
     header_line = first[layout.header_row - 1][0]
-    frame = None if request.streamed else _read_clean(file, layout, notation, request)
     rows = data_rows(islice(file.rows(), layout.header_row, None), layout, title)
-    frames = in_frames(rows, layout.names, request.streamed) if frame is None else [frame]
+    frames: Iterable[pd.DataFrame] = in_frames(rows, layout.names, streamed=True)
+    if not request.streamed:
+        whole = _read_clean(file, layout, notation, request)
+        frames = [pd.concat(batch.astype("str") for batch in frames) if whole is None else whole]
     return Source(
         title,
         frames,
@@ -87,6 +91,12 @@ def _find_separator(start: str) -> str:
     return (dialect and dialect.delimiter) or ","
 
 
+def _pads_quotes(start: str, separator: str) -> bool:
+    mark = re.escape(separator)
+    unquoted = re.sub(rf'(^|{mark})"(?:[^"]|"")*+"?', r"\1", start, flags=re.MULTILINE)
+    return bool(re.search(f'{mark} +"', unquoted))
+
+
 def _read_clean(
     file: _File, layout: Layout, notation: Notation, request: Request
 ) -> pd.DataFrame | None:
@@ -102,7 +112,7 @@ def _read_clean(
     try:
         frame = _parse(file, layout, as_text)
         found = scan(file.path, file.separator)
-        if doubtful := [n for n in frame if _may_be_misread(frame[n], found.leading_zeros)]:
+        if doubtful := [n for n in layout.names if _may_be_misread(frame[n], found.leading_zeros)]:
             frame = _parse(file, layout, as_text + doubtful)
     except (ValueError, OverflowError, pd.errors.ParserWarning):
         return None
@@ -134,7 +144,7 @@ def _may_be_misread(series: "pd.Series[float]", leading_zeros: bool) -> bool:
     """Whether pandas mixed types, or made numbers of what may be codes."""
     if series.dtype.kind not in "iuf":
         return series.dtype == object
-    if (series.to_numpy()[:100] % 1 > 0).any():
+    if (np.abs(np.modf(series.to_numpy()[:100])[0]) > 0).any():
         return False
     return leading_zeros or (series.dtype.kind == "f" and series.abs().max() >= 2**53)
 

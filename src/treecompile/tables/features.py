@@ -67,6 +67,7 @@ class FeatureReader:
 def read_numbers(series: pd.Series[Any], cells: Cells, source: Source) -> NDArray[np.float64]:
     # Other libraries take booleans as 0 and 1, so an imported model knows them as numbers.
     if cells.origin == "boolean" and source.typed:
+        source.notes.add("Read false and true as 0 and 1 in {}.", str(series.name))
         return cells.numbers(np.array([BOOLEAN_CODES[text] for text in cells.texts], np.float64))
     parsed = parse_numbers(cells.texts, source.notation)
     if parsed.strays:

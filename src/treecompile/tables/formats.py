@@ -54,20 +54,20 @@ def _whole_as_int(cell: Any) -> Any:
 
 
 def _sheet(book: Any, title: str, wanted: str | int | None) -> Any:
+    """The one that was asked for, or else the first that is not empty."""
     names: list[str] = book.sheet_names
-    if wanted is None:
-        filled = [name for name in names if book.get_sheet_by_name(name).height] or names
-        if len(filled) > 1:
-            notice(
-                f"Read the sheet {quoted(filled[0])}. --sheet picks another: {some(filled[1:])}."
-            )
-        return book.get_sheet_by_name(filled[0])
     by_key = {str(number): name for number, name in enumerate(names, 1)} | {n: n for n in names}
-    if str(wanted) not in by_key:
+    if wanted is not None and str(wanted) not in by_key:
         raise TreecompileError(
             f"{title} has no sheet {quoted(str(wanted))}. Give --sheet one of {some(names, 12)}."
         )
-    return book.get_sheet_by_name(by_key[str(wanted)])
+    for name in names if wanted is None else [by_key[str(wanted)]]:
+        sheet = book.get_sheet_by_name(name, load_merged_cells=False)
+        if sheet.height:
+            if wanted is None and (others := [other for other in names if other != name]):
+                notice(f"Read the sheet {quoted(name)}. --sheet picks another: {some(others)}.")
+            return sheet
+    raise TreecompileError(f"{title} is empty there. Name a sheet that holds a table with --sheet.")
 
 
 def open_parquet(

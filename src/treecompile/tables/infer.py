@@ -12,7 +12,7 @@ import pandas as pd
 from treecompile.tables.cells import Cells
 from treecompile.tables.names import fold
 from treecompile.tables.notes import quoted
-from treecompile.tables.numbers import Parsed, is_missing_mark, parse_numbers
+from treecompile.tables.numbers import Parsed, is_missing_mark, is_number, parse_numbers
 from treecompile.tables.options import Spelling
 from treecompile.tables.schema import Column
 from treecompile.tables.source import Source
@@ -23,6 +23,8 @@ BOOLEAN_CODES = {"false": 0, "true": 1}
 
 _DIGIT = re.compile(r"[0-9]")
 _CODE = re.compile(r"\s*(0[0-9]+|[0-9]{20,})\s*")
+_POINT_ZERO = re.compile(r"[.,]00?\b")
+_WITH_UNIT = re.compile(r"\s*-?\d[\d.,]* ?[^\d]{1,8}")
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _DATE = re.compile(
     rf"\s*(?:\d{{4}}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{{4}}|\d\d?/\d\d?/\d\d"
@@ -36,7 +38,7 @@ class Inferred(NamedTuple):
     values: Values
     are_dates: bool = False
     is_whole: bool = False
-    """Numbers read from text in which none has a fraction."""
+    """Numbers read from text that were all written as whole numbers."""
 
 
 def infer(
@@ -57,7 +59,8 @@ def infer(
         if not deliberate and _are_numbers(series, cells, parsed, source):
             source.accept_numbers(series, cells, parsed)
             numbers = Values(Column(name, "number"), cells.numbers(parsed.numbers))
-            return Inferred(numbers, is_whole=not (np.modf(parsed.numbers)[0] > 0).any())
+            is_whole = _are_whole(parsed) and not _POINT_ZERO.search(" ".join(cells.texts))
+            return Inferred(numbers, is_whole=is_whole)
     return Inferred(_as_categories(name, cells, source, spelling), are_dates)
 
 
@@ -76,6 +79,10 @@ def _are_booleans(texts: Sequence[str]) -> bool:
     return next(present, False) and all(present)
 
 
+def _are_whole(parsed: Parsed) -> bool:
+    return not (np.abs(np.modf(parsed.numbers)[0]) > 0).any()
+
+
 def _are_dates(texts: Sequence[str]) -> bool:
     """Whether nine in ten of the distinct values are."""
     others_allowed = len(texts) // 10
@@ -89,20 +96,23 @@ def _are_dates(texts: Sequence[str]) -> bool:
 
 def _are_numbers(series: pd.Series[Any], cells: Cells, parsed: Parsed, source: Source) -> bool:
     """Numbers with a rare stray are refused; with common ones (`2, 4, more`) they are text."""
-    name, is_number = str(series.name), ~np.isnan(parsed.numbers)
-    if not is_number.any():
+    name, is_read = str(series.name), ~np.isnan(parsed.numbers)
+    if not is_read.any():
+        if len(cells.texts) >= 10 and all(map(_WITH_UNIT.fullmatch, filter(None, cells.texts))):
+            source.notes.add("Read {} as text. To use it as numbers, remove the unit.", name)
         return False
-    if not (np.modf(parsed.numbers)[0] > 0).any() and any(map(_CODE.fullmatch, cells.texts)):
+    if _are_whole(parsed) and any(map(_CODE.fullmatch, cells.texts)):
         source.notes.add("Read {} as text, to keep leading zeros and long codes whole.", name)
         return False
     if not parsed.strays:
         return True
     rows = cells.rows_per_text()
-    share = rows[is_number].sum() / (rows[is_number].sum() + rows[parsed.strays].sum())
-    numbers_per_stray = is_number.sum() / len(parsed.strays)
-    if share >= 0.99 or (share >= 0.9 and numbers_per_stray > 1) or numbers_per_stray >= 10:
+    share = rows[is_read].sum() / (rows[is_read].sum() + rows[parsed.strays].sum())
+    numbers_per_stray = is_read.sum() / len(parsed.strays)
+    are_rare = share >= 0.99 or (share >= 0.9 and numbers_per_stray > 1) or numbers_per_stray >= 10
+    if are_rare or all(is_number(cells.texts[at]) for at in parsed.strays):
         problem = (
-            "but its other values are numbers. Correct or empty that cell, "
+            "unlike the numbers in its other rows. Correct or empty that cell, "
             f"or read the column as text with --categorical {quoted(name)}."
         )
         raise source.cell_error(series, cells, parsed.strays, problem)

@@ -12,10 +12,14 @@ from treecompile.tables.schema import MAX_COLUMNS
 UNNAMED = "Unnamed: "
 """Followed by its position, the name of a column that has none, as in pandas."""
 
+_ODD_SPACES = str.maketrans("\u00a0\u202f", "  ", "\u200b\ufeff")
+
 
 def tidy(text: str) -> str:
-    """Without spaces around it, and with its accents composed."""
-    return unicodedata.normalize("NFC", text.strip())
+    """Without spaces around it, with only plain spaces inside, and with its accents composed."""
+    if text.isascii():
+        return text.strip()
+    return unicodedata.normalize("NFC", text.translate(_ODD_SPACES).strip())
 
 
 def fold(text: str) -> str:

@@ -6,9 +6,14 @@ from collections.abc import Iterable
 from treecompile.notices import notice
 
 
-def quoted(text: str, longest: int = 60) -> str:
-    """A user's text on one line of a message."""
-    return json.dumps(text if len(text) <= longest else text[:longest] + "...", ensure_ascii=False)
+def quoted(text: str, longest: int | None = 60) -> str:
+    """A user's text on one line, with every invisible character spelt out."""
+    if longest and len(text) > longest:
+        text = text[:longest] + "..."
+    line = json.dumps(text, ensure_ascii=False)
+    if line.isprintable():
+        return line
+    return "".join(c if c.isprintable() else f"\\u{ord(c):04x}" for c in line)
 
 
 def some(texts: Iterable[str], most: int = 5) -> str:

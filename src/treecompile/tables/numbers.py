@@ -17,6 +17,7 @@ _UNITS = "$€£¥₹%"
 _GAPS = " \u00a0\u202f\u2009'’"
 _NOT_PLAIN = re.compile(r"[^0-9eE+\-. ]")
 _EITHER_MARK = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
+_ACCOUNTING = re.compile(r"\((.+)\)|(.+)-")
 _OTHER_MARK = {".": ",", ",": "."}
 _GRAMMARS = {
     mark: re.compile(
@@ -99,6 +100,8 @@ def parse_numbers(texts: Sequence[str], notation: Notation) -> Parsed:
         parsed.tidied.append("Read a decimal comma in {}. --decimal overrides that.")
     if any(gap in written for gap in _OTHER_MARK[mark] + _GAPS):
         parsed.tidied.append("Read thousands separators in {}. --decimal overrides that.")
+    if any(_ACCOUNTING.fullmatch(texts[at].strip()) for at in bare):
+        parsed.tidied.append("Read numbers such as (5) and 5- as negative in {}.")
     if units:
         parsed.tidied.append(f"Read {{}} as numbers, without the {units[0]} sign.")
     return parsed
@@ -118,8 +121,10 @@ def _column_mark(bare: dict[int, str], notation: Notation) -> tuple[str, int | N
 
 
 def _bare(text: str) -> str:
-    """Without its unit, and with a plain minus sign."""
+    """Without its unit, and with a plain minus sign in front."""
     text = text.strip().replace("−", "-")
+    if accounting := _ACCOUNTING.fullmatch(text):
+        text = "-" + (accounting[1] or accounting[2])
     sign = text[:1] if text[:1] in "+-" else ""
     return sign + text[len(sign) :].strip(_UNITS).strip()
 

@@ -14,7 +14,7 @@ from treecompile.errors import TreecompileError
 from treecompile.notices import counted, notice
 from treecompile.tables.cells import Cells, Unpacked, unpack
 from treecompile.tables.infer import Inferred, infer
-from treecompile.tables.names import UNNAMED, find_columns
+from treecompile.tables.names import UNNAMED, find_columns, fold
 from treecompile.tables.notes import quoted
 from treecompile.tables.options import Spelling
 from treecompile.tables.schema import MAX_CLASSES, Column, Label
@@ -25,6 +25,7 @@ _ROW_NUMBER_NAME = re.compile(
     r"#|n[or]\.?|n°|index|idx|line|s\.? ?no\.?|row[ _.]?(?:n[or]\.?|num|number|id|names?|#)?",
     re.IGNORECASE,
 )
+_TOTALS = {"total", "totals", "grand total", "sum"}
 _WHY_LEFT_OUT = {
     "empty": "Left out {}: no row has a value.",
     "row numbers": "Left out {} as row numbers. --keep overrides that.",
@@ -54,6 +55,9 @@ def training_table(
         raise TreecompileError(
             f"{quoted(target)} is the target, so it cannot be ignored. Name another with --target."
         )
+    if source.is_file and _ends_in_total(frame):
+        notice(f"Left out the last row, {quoted(str(frame.iat[-1, 0]))}, as a total.")
+        frame = frame[:-1]
     classes, labels = _target(frame[target], source, spelling, target in texts)
     if labels.min() == MISSING:
         present = labels != MISSING
@@ -71,6 +75,13 @@ def training_table(
         else:
             features.append(inferred.values)
     return TrainingTable(source.name, features, target, classes, labels, left_out)
+
+
+def _ends_in_total(frame: pd.DataFrame) -> bool:
+    first = frame.iloc[:, 0]
+    last = first.iat[-1]
+    is_total = isinstance(last, str) and fold(last).rstrip(":") in _TOTALS
+    return is_total and len(frame) > 2 and (first == last).sum() == 1
 
 
 def _typed(
@@ -141,11 +152,11 @@ def _reason_to_leave_out(inferred: Inferred) -> str | None:
         return "empty"
     if inferred.are_dates:
         return "dates"
-    unnamed = column.name.startswith(UNNAMED) or not column.name
+    unnamed = column.name in ("", f"{UNNAMED}0")
     if (unnamed or _ROW_NUMBER_NAME.fullmatch(column.name)) and len(data) > 1:
-        in_order = np.sort(data)
+        in_order = np.sort(np.nan_to_num(data.astype(np.float64), nan=0.5))
         steps = np.diff(in_order)
         counts_up = column.kind == "number" and in_order[0] in (0, 1) and (steps == 1).all()
-        if counts_up or (unnamed and (steps > 0).all() and not (in_order % 1).any()):
+        if counts_up or (unnamed and (steps > 0).all() and not np.modf(in_order)[0].any()):
             return "row numbers"
     return None

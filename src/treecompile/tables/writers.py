@@ -10,7 +10,6 @@ from collections.abc import Callable, Iterable, Iterator
 from decimal import Decimal
 from functools import partial
 from itertools import chain
-from math import isfinite
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import IO, Any
@@ -119,7 +118,7 @@ def _write_cell(sheet: Any, row: int, column: int, cell: Any, formats: dict[Any,
     """Non-zero if the cell does not fit. Text goes in as a string, so it is never a formula."""
     if isinstance(cell, bool):
         return sheet.write_boolean(row, column, cell)
-    if isinstance(cell, int | float | Decimal) and isfinite(cell) and abs(cell) < 1e15:
+    if isinstance(cell, int | float | Decimal) and abs(float(cell)) < 1e15:
         return sheet.write_number(row, column, cell)
     if isinstance(cell, datetime.date) and cell.year > 1900 and not getattr(cell, "tzinfo", None):
         kind = datetime.datetime if isinstance(cell, datetime.datetime) else datetime.date

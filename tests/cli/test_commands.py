@@ -1,0 +1,105 @@
+import json
+import runpy
+import sqlite3
+import subprocess
+import sys
+
+import pytest
+from sklearn.ensemble import RandomForestClassifier
+
+import treecompile as tc
+from tests.model.trees import one_split
+from treecompile.cli.app import app
+
+
+@pytest.mark.parametrize("command", ["", *(command.name for command in app.registered_commands)])
+def test_each_help_has_an_example(command, run):
+    result = run(f"{command} --help")
+    assert result.returncode == 0
+    assert f"treecompile {command}" in result.stdout.partition("Example")[2]
+
+
+@pytest.mark.parametrize("line", ["--help", "show model.json", "compile model.json -o predict.py"])
+def test_quick_commands_import_no_heavy_library(line, folder):
+    command = [sys.executable, "-X", "importtime", "-m", "treecompile", *line.split()]
+    log = subprocess.run(command, capture_output=True, text=True, check=True).stderr
+    imported = {entry.split("|")[-1].strip() for entry in log.splitlines()}
+    assert "typer" in imported
+    assert not imported & {"numpy", "pandas", "numba", "ibis", "rich"}
+
+
+def test_compile_writes_code_that_runs(run, folder):
+    line = "compile model.json -o predict.py -o score.sql --dialect sqlite --score-table loans"
+    assert run(line + " --output-column verdict").returncode == 0
+    assert runpy.run_path("predict.py")["predict"]({"age": 20, "home": "rent"}) == "bad"
+    database = sqlite3.connect(":memory:")
+    database.execute("CREATE TABLE loans AS SELECT 50 AS age, 'rent' AS home")
+    found = database.execute((folder / "score.sql").read_text())
+    assert (found.description[-1][0], found.fetchall()) == ("verdict", [(50, "rent", "good")])
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("show absent.json", "Cannot read absent.json"),
+        ("show rows.csv", "not a valid model file"),
+        ("compile model.json", "-o predict.py"),
+        ("compile model.json -o predict.rb", "unknown extension"),
+        ("compile model.json -o score.sql", "--dialect"),
+        ("compile model.json -o score.sql --dialect oracle", "dialect 'oracle'"),
+        ("compile model.json -o ./model.json", "also an input"),
+        ("compile model.json -o a.py -o a.py", "twice"),
+        ("compile model.json -o absent/a.py", "no such folder"),
+        (
+            "compile model.json -o a.py -o score.sql --dialect sqlite --expression --proba",
+            "--proba",
+        ),
+        ("predict model.json absent.csv", "Cannot read absent.csv"),
+        ("predict model.json .", "Cannot read ."),
+        ("predict model.json rows.csv -o rows.csv", "also an input"),
+        ("predict model.json rows.csv -o scored.doc", ".parquet"),
+        ("predict model.json rows.csv --output-column Note -o a.csv", "--output-column"),
+        ("predict model.json rows.csv --encoding klingon", "no encoding"),
+        ("predict model.json rows.csv --separator ;", 'no column "age", "home"'),
+        ("evaluate model.json rows.csv", "--target"),
+    ],
+)
+def test_bad_input_gets_one_message_and_changes_nothing(line, cause, run, folder):
+    before = {path: path.read_bytes() for path in folder.iterdir()}
+    result = run(line)
+    assert (result.returncode, result.stdout) == (2, "")
+    assert cause in result.stderr
+    assert result.stderr.count("\n") == 1
+    assert {path: path.read_bytes() for path in folder.iterdir()} == before
+
+
+def test_a_replaced_file_keeps_its_permissions_and_its_link(run, folder):
+    (folder / "real.py").touch(0o600)
+    (folder / "link.py").symlink_to("real.py")
+    run("compile model.json -o link.py")
+    assert "def predict" in (folder / "real.py").read_text()
+    assert (folder / "real.py").stat().st_mode & 0o777 == 0o600
+
+
+def test_diff_exits_1_only_on_a_difference(run):
+    tc.save(one_split("home", "rent"), "other.json")
+    assert run("diff model.json model.json").returncode == 0
+    result = run("diff model.json other.json --data rows.csv")
+    assert result.returncode == 1
+    assert "was good, now bad  (1 row)" in result.stdout
+
+
+def test_evaluate_prints_json_for_scripts(run, folder):
+    (folder / "known.csv").write_text("age,home,truth\n20,rent,bad\n20,own,bad\n")
+    result = run("evaluate model.json known.csv --target truth --json")
+    assert json.loads(result.stdout)["accuracy"] == 0.5
+
+
+def test_an_ensemble_scores_and_commands_that_need_one_tree_say_so(run, folder):
+    forest = RandomForestClassifier(3, bootstrap=False).fit([[0], [1]], ["a", "b"])
+    tc.save(tc.from_model(forest), "forest.json")
+    (folder / "x.csv").write_text("x0,target\n0,a\n1,b\n")
+    assert run("predict forest.json x.csv").stdout == "x0,target,prediction\n0,a,a\n1,b,b\n"
+    assert "Accuracy 100.0%" in run("evaluate forest.json x.csv").stdout
+    for line in ["show {}", "diff {0} {0}", "predict {} x.csv --explain", "compile {} -o r.html"]:
+        assert "needs a single tree" in run(line.format("forest.json")).stderr
