@@ -25,7 +25,7 @@ import pandas as pd
 import pytest
 
 ENGINES = ("sqlite", "duckdb", "postgres", "mariadb", "mysql", "spark", "clickhouse")
-PASSWORD = "s3cret+Pass"
+PASSWORD = "s3cret+P/a@ss"
 """Of `reader`, the read-only account in a server's URL."""
 
 

@@ -17,9 +17,9 @@ if TYPE_CHECKING:
     from treecompile.model.model import Model
     from treecompile.model.tree import Category
 
-# What acts even inside a line comment: a Java \u escape, a continued line, a C trigraph, and a
-# Spark variable.
-_ACTIVE = re.compile(r"\\(?=u|\s*$)|\?(?=\?)|\$(?=\{)")
+# What acts even inside a line comment: a Java \u escape, a continued line, a C trigraph, a Spark
+# variable, and the end of an HTML script.
+_ACTIVE = re.compile(r"\\(?=u|\s*$)|\?(?=\?)|\$(?=\{)|<(?=[/!])")
 _MOST_LISTED = 6
 
 

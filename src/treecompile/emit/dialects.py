@@ -152,6 +152,7 @@ _SPARK = Dialect(
     literals.spark_text,
     literals.with_exponent,
     max_terms=200,
+    max_comparisons=15_500,
     max_case=3100,
 )
 _CLICKHOUSE = Dialect(

@@ -1,5 +1,6 @@
 """Read-only connections to databases."""
 
+import re
 import sys
 import warnings
 from collections.abc import Callable, Iterator
@@ -7,6 +8,7 @@ from contextlib import contextmanager, suppress
 from os import PathLike, fspath
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 from treecompile.errors import TreecompileError, import_extra
 from treecompile.tables import database_engines as engines
@@ -14,6 +16,9 @@ from treecompile.tables.database_engines import Database, QueryError
 from treecompile.tables.database_names import dialect_of, is_database, location, redact
 
 __all__ = ["Database", "QueryError", "connect", "dialect_of", "is_database", "redact"]
+
+# A user and a password, and not a host and a port that are followed by `?option=a@b`.
+_ACCOUNT = re.compile(r"^([^:/]*:)(?!\d+/[^@]*\?)(.*)(?=@)")
 
 
 @contextmanager
@@ -62,10 +67,11 @@ def _ibis(dialect: str, driver: str) -> Any:
 
 
 def _server(ibis: Any, dialect: str, address: str, **options: object) -> Any:
-    account, at, place = location(address).rpartition("@")
-    # Ibis reads a + in a password as a space, and warns of time zones, which no model reads.
+    # Ibis would misread a password's +, /, ? or #.
+    place = _ACCOUNT.sub(lambda found: found[1] + quote(found[2], safe="%"), location(address))
+    # It also warns of time zones, which no model reads.
     with warnings.catch_warnings(action="ignore"):
-        return ibis.connect(f"{dialect}://{account.replace('+', '%2B')}{at}{place}", **options)
+        return ibis.connect(f"{dialect}://{place}", **options)
 
 
 def _sqlite(address: str) -> Database:

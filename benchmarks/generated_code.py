@@ -1,0 +1,133 @@
+"""How fast the generated code scores, beside the code that its peers write for the same tree."""
+
+import sys
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+import duckdb
+import m2cgen
+import numpy as np
+import pandas as pd
+from sklearn.compose import make_column_transformer
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder
+from sklearn.tree import DecisionTreeClassifier
+
+import treecompile as tc
+from benchmarks import native
+from benchmarks.compiling import fitted_tree, has_orbital, loaded, orbital_sql, with_deep_stack
+from benchmarks.harness import Row, race
+from benchmarks.tables import generated
+from treecompile.notices import notice
+
+SQL_ROWS = 1_000_000
+Scorer = Callable[[dict[str, Any]], object]
+
+
+def run(data: Path | None) -> Iterator[Row]:
+    tree, rows = fitted_tree(1000, max_depth=10)
+    yield _numbers(tree, rows)
+    yield _texts(data)
+    if has_orbital():
+        many = generated(SQL_ROWS, seed=2).drop(columns="y")
+        theirs = with_deep_stack(lambda: orbital_sql(tree))
+        yield _duckdb(tree, many, theirs)
+    yield from _postgres(tree)
+    yield from native.run()
+
+
+def _per_row(estimator: Any, rows: pd.DataFrame, theirs: Scorer) -> list[float]:
+    """Microseconds for each row."""
+    ours = loaded(tc.to_python(tc.from_model(estimator)))["predict"]
+    # Keys written as literals, as in a caller's code, are interned.
+    records = rows.rename(columns=sys.intern).to_dict("records")
+    expected = estimator.predict(rows)
+    assert list(map(ours, records)) == list(expected)
+    # m2cgen compares in float64, so that it misses the odd row at a threshold.
+    assert np.mean(np.array(list(map(theirs, records))) == expected) > 0.99
+    times = race(lambda: list(map(ours, records)), lambda: list(map(theirs, records)), rounds=30)
+    return [time / len(records) * 1e6 for time in times]
+
+
+def _numbers(tree: Any, rows: pd.DataFrame) -> Row:
+    score = loaded(m2cgen.export_to_python(tree))["score"]
+    names, classes = list(map(sys.intern, rows)), tree.classes_.tolist()
+
+    def theirs(row: dict[str, Any]) -> object:
+        shares = score([row[name] for name in names])
+        return classes[shares.index(max(shares))]
+
+    times = _per_row(tree, rows, theirs)
+    return Row("predict.py, a dict of numbers to a label", "m2cgen", *times, 1.5, "µs")
+
+
+def _texts(data: Path | None) -> Row:
+    adult = data and data / "adult.csv.gz"
+    if adult and adult.exists():
+        title, table = "adult", pd.read_csv(adult).dropna()
+    else:
+        title, table = "numbers and text", generated(30_000, numbers=6, texts=8)
+    rows, labels = table.iloc[:, :-1].rename(columns=sys.intern), table.iloc[:, -1]
+    numbers = list(rows.select_dtypes("number"))
+    texts = [name for name in rows if name not in numbers]
+    encoding = make_column_transformer(
+        ("passthrough", numbers), (OneHotEncoder(handle_unknown="ignore"), texts)
+    )
+    tree = DecisionTreeClassifier(max_depth=10, random_state=0)
+    pipeline = make_pipeline(encoding, tree).fit(rows, labels)
+    score, classes = loaded(m2cgen.export_to_python(tree))["score"], tree.classes_.tolist()
+    levels = encoding.named_transformers_["onehotencoder"].categories_
+    pairs = [(name, value) for name, values in zip(texts, levels, strict=True) for value in values]
+
+    def theirs(row: dict[str, Any]) -> object:
+        ones = [1.0 if row[name] == value else 0.0 for name, value in pairs]
+        shares = score([row[name] for name in numbers] + ones)
+        return classes[shares.index(max(shares))]
+
+    times = _per_row(pipeline, rows[:2000], theirs)
+    peer = "m2cgen behind a one-hot encoder"
+    return Row(f"predict.py, a dict to a label, {title}", peer, *times, 3, "µs")
+
+
+def _duckdb(tree: Any, rows: pd.DataFrame, theirs: str) -> Row:
+    """Both queries give the label and the probabilities alone, into a table."""
+    query = tc.to_sql(tc.from_model(tree), "duckdb", table="rows", proba=True)
+    ours = f"SELECT prediction, prediction_proba_0, prediction_proba_1 FROM ({query})"
+    with duckdb.connect() as engine:
+        engine.from_df(rows).create("rows")
+        assert np.allclose(engine.sql(ours).df().iloc[:, 1:], tree.predict_proba(rows), atol=1e-9)
+        assert np.mean(engine.sql(theirs).df().iloc[:, 0] == tree.predict(rows)) > 0.99
+        times = race(
+            lambda: engine.execute(f"CREATE OR REPLACE TABLE scored AS {ours}"),
+            lambda: engine.execute(f"CREATE OR REPLACE TABLE scored AS {theirs}"),
+        )
+    return Row(f"SQL with probabilities, {SQL_ROWS:,} rows in DuckDB", "orbital", *times, 2)
+
+
+def _postgres(tree: Any) -> Iterator[Row]:
+    import pytest
+
+    from tests.engines import engine
+
+    try:
+        server = engine("postgres")
+    except pytest.skip.Exception as absent:
+        notice(f"Left out PostgreSQL: {absent}.")
+        return
+    rows = generated(SQL_ROWS // 20, seed=2).drop(columns="y")
+    server.load("sample", rows)
+    server.execute("CREATE TABLE rows AS SELECT sample.* FROM sample, generate_series(1, 20)")
+    server.execute("VACUUM ANALYZE rows")
+    query = tc.to_sql(tc.from_model(tree), "postgres", table="rows", proba=True)
+    total = f"SELECT sum(prediction), sum(prediction_proba_1) FROM ({query}) AS scored"
+    expected = [20 * tree.predict(rows).sum(), 20 * tree.predict_proba(rows)[:, 1].sum()]
+    with server.driver.connect(server.owner_url, autocommit=True) as connection:
+
+        def scored(jit: str) -> None:
+            connection.execute(f"SET jit = {jit}")
+            assert np.allclose(connection.execute(total, prepare=False).fetchone(), expected)
+
+        times = race(lambda: scored("default"), lambda: scored("off"), rounds=2)
+    work = f"SQL with probabilities, {SQL_ROWS:,} rows in PostgreSQL with its default JIT"
+    yield Row(work, "the same SQL with jit = off", *times)
