@@ -6,6 +6,7 @@ table, and `.execute` runs anything. A missing engine is a skip, or a failure wh
 
 import atexit
 import importlib.util
+import logging
 import math
 import os
 import shutil
@@ -261,6 +262,8 @@ class Spark(Engine):
         require_module("pyspark")
         require_program("java")
         os.environ.update(SPARK_LOCAL_IP="127.0.0.1", PYSPARK_PYTHON=sys.executable)
+        # PySpark would otherwise turn pytest's own log handlers, and so caplog.text, into JSON.
+        require_module("pyspark.logger").PySparkLogger.addHandler = logging.Logger.addHandler
         builder = require_module("pyspark.sql").SparkSession.builder.master("local[2]")
         settings = {
             "spark.driver.bindAddress": "127.0.0.1",

@@ -112,6 +112,13 @@ def test_a_prediction_column_in_the_users_table_is_pointed_out(tmp_path):
         tc.verify(LOANS, write(LOANS, "duckdb", tmp_path), data=engine("duckdb").source)
 
 
+@pytest.mark.parametrize("target", ["py", "sqlite"])
+def test_a_table_without_rows_is_reported_as_such(target, tmp_path):
+    engine("sqlite").load("t1", ROWS[:0])
+    path = write(LOANS, target, tmp_path)
+    assert "0 rows of data" in str(tc.verify(LOANS, path, data=engine("sqlite").source, table="t1"))
+
+
 def test_python_can_be_compared_on_a_databases_rows(tmp_path):
     engine("duckdb").load("t1", ROWS)
     report = tc.verify(

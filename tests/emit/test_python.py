@@ -55,7 +55,9 @@ def test_every_form_of_missing_takes_the_same_branch(code, gap):
     assert code["explain"](dict.fromkeys(ROW, gap)).startswith("Rule 4: good")
 
 
-@pytest.mark.parametrize("kind", [np.float32, np.float64, np.int8, np.uint64, Decimal, int])
+@pytest.mark.parametrize(
+    "kind", [np.float32, np.float64, np.int8, np.uint64, np.bool_, Decimal, int]
+)
 def test_numpy_scalars_and_decimals_are_numbers(code, kind):
     row = ROW | {"Income": kind(100), "Records": np.str_("yes"), "Member": np.True_}
     assert code["predict"](row) == "bad"

@@ -43,6 +43,7 @@ def verify(
     is_sql, in_database = path.suffix.lower() == ".sql", is_database(data) or is_session(data)
     _check_arguments(path, is_sql, db, table, in_database)
     report = Verification(str(file), model.n_leaves, bool(model.ensemble))
+    report.data_rows = None if data is None else 0
     try:
         if not is_sql:
             run: Callable[[Sequence[Row]], Answers] = partial(run_program, model, path)
@@ -60,9 +61,8 @@ def verify(
         elif data is not None:
             for frame in _batches(data, table) if in_database else [data]:
                 rows = read_features(frame, model.columns, options)
-                report.compare(
-                    model, rows, run(to_rows(model.columns, rows)) if rows.n_rows else {}
-                )
+                if rows.n_rows:
+                    report.compare(model, rows, run(to_rows(model.columns, rows)))
     except CodeFailed as failure:
         report.failure = str(failure)
     return report

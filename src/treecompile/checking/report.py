@@ -116,7 +116,7 @@ def _unequal(key: str, expected: Sequence[Any], found: Sequence[Any]) -> set[int
         ours, theirs = np.array(expected, np.float64), np.array(found, np.float64)
     except (TypeError, ValueError):
         return set(range(len(expected)))
-    if ours.shape != theirs.shape or not len(ours):
+    if ours.shape != theirs.shape:
         return set(range(len(expected)))
     close = np.isclose(theirs, ours, rtol=TOLERANCE, atol=TOLERANCE).all(axis=1)
     return set(np.flatnonzero(~close).tolist())

@@ -52,10 +52,10 @@ class SqlRunner:
             raise TreecompileError("A bare expression names no table. Name one with --table.")
         reader = FeatureReader(self._model.columns, Source(f"Table {reference}", []), None)
         with self._connect(source) as database:
-            [(existing, _)] = database.chunks(f"SELECT * FROM {reference} WHERE 1 = 0")
+            [(existing, _)] = database.chunks(f"SELECT * FROM {reference} LIMIT 1")
             refuse_shadowing(existing, self._added)
             first = 1
-            for names, rows in self._chunks(database, reference):
+            for names, rows in (chunk for chunk in self._chunks(database, reference) if chunk[1]):
                 index = pd.RangeIndex(first, first := first + len(rows))
                 frame = pd.DataFrame(list(map(tuple, rows)), index, names, dtype=object)
                 for column in self._model.columns:

@@ -18,7 +18,8 @@ from treecompile.tables.names import fold
 from treecompile.tables.schema import Label
 
 _RESERVED = {*keyword.kwlist, "isnan"}
-_TUPLE_METHODS = {"count", "index"}
+_NOT_FIELDS = {"bool", "count", "float", "index", "str"}
+"""In a NamedTuple these would hide a method, or a type that later fields need."""
 _KINDS = ("number", "text", "boolean")
 
 
@@ -63,7 +64,7 @@ SYNTAX = Syntax(
 def to_python(model: Model) -> str:
     """The source of a module that needs only the standard library of Python 3.8."""
     columns = sorted(model.columns, key=lambda column: (_KINDS.index(column.kind), column.name))
-    reserved = _RESERVED | _TUPLE_METHODS if model.ensemble else _RESERVED
+    reserved = _RESERVED | _NOT_FIELDS if model.ensemble else _RESERVED
     variables = identifiers((column.name for column in columns), reserved)
     names = {name: "row." * bool(model.ensemble) + short for name, short in variables.items()}
     source = render(
