@@ -1,4 +1,6 @@
 import json
+import os
+import resource
 import runpy
 import sqlite3
 import subprocess
@@ -103,3 +105,19 @@ def test_an_ensemble_scores_and_commands_that_need_one_tree_say_so(run, folder):
     assert "Accuracy 100.0%" in run("evaluate forest.json x.csv").stdout
     for line in ["show {}", "diff {0} {0}", "predict {} x.csv --explain", "compile {} -o r.html"]:
         assert "needs a single tree" in run(line.format("forest.json")).stderr
+
+
+def test_input_past_a_limit_is_refused_with_little_memory_and_time(folder):
+    def cap():
+        resource.setrlimit(resource.RLIMIT_DATA, (2**30, 2**30))
+        resource.setrlimit(resource.RLIMIT_CPU, (30, 30))
+
+    with open("huge.json", "wb") as huge:
+        huge.truncate(2**32)
+    (folder / "wide.csv").write_text((",".join(map("c{}".format, range(300_000))) + "\n") * 3)
+    one_thread = os.environ | {"OPENBLAS_NUM_THREADS": "1"}
+    for line in ["show huge.json", "predict model.json wide.csv"]:
+        command = [sys.executable, "-m", "treecompile", *line.split()]
+        result = subprocess.run(command, preexec_fn=cap, env=one_thread, capture_output=True)
+        assert result.returncode == 2
+        assert b"over the limit" in result.stderr

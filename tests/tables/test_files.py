@@ -124,6 +124,9 @@ def test_parquet_and_json_lines_are_read(tmp_path, file):
     assert_reads_as_the_table(tmp_path / "rows.parquet")
     rows = [dict(zip(TABLE, row, strict=True)) for row in zip(*TABLE.values(), strict=True)]
     del rows[2]["price"]
+    rows[3]["città"] = float("nan")
+    for row in rows[:2]:
+        row["price"] = str(row["price"])
     assert_reads_as_the_table(file("\n".join(map(json.dumps, rows)), "rows.jsonl"))
 
 
@@ -136,6 +139,7 @@ def test_a_workbook_is_read_from_the_named_sheet_wherever_its_table_starts(tmp_p
     book.save(tmp_path / "rows.xlsx")
     assert_reads_as_the_table(tmp_path / "rows.xlsx", sheet="data")
     assert_reads_as_the_table(tmp_path / "rows.xlsx", sheet=2)
+    assert_reads_as_the_table(tmp_path / "rows.xlsx")
     with pytest.raises(TreecompileError, match='--sheet one of "Sheet", "data"'):
         trained(tmp_path / "rows.xlsx", sheet="other")
 

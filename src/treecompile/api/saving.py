@@ -63,7 +63,13 @@ def save(
         "expression": expression,
         "output_column": output_column,
     }
-    contents = [_content(model, Path(path), sql) for path in paths]
+    try:
+        contents = [_content(model, Path(path), sql) for path in paths]
+    except UnicodeEncodeError as error:
+        broken = error.object[max(error.start - 20, 0) : error.end + 20]
+        raise TreecompileError(
+            f"The model holds text that is not valid Unicode: {broken!a}. Correct it in the table."
+        ) from None
     with replacing(paths) as drafts:
         for draft, content in zip(drafts, contents, strict=True):
             draft.write_bytes(content)

@@ -1,5 +1,6 @@
 """The model as readable JSON. Loading validates it and runs no code."""
 
+import os
 from os import PathLike
 from pathlib import Path
 
@@ -66,10 +67,12 @@ def from_json(text: bytes | str, source: str = "The model") -> Model:
 def read_model_bytes(path: str | PathLike[str]) -> bytes:
     try:
         with Path(path).open("rb") as file:
-            content = file.read(MAX_FILE_BYTES + 1)
+            # A pipe has no size, so it is read up to the limit.
+            size = os.fstat(file.fileno()).st_size
+            content = b"" if size > MAX_FILE_BYTES else file.read(size or MAX_FILE_BYTES + 1)
     except OSError as error:
         raise TreecompileError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
-    if len(content) > MAX_FILE_BYTES:
+    if max(size, len(content)) > MAX_FILE_BYTES:
         raise TreecompileError(
             f"{path} is over the limit of {MAX_FILE_BYTES >> 20} MB for a model file. "
             "Check that it is a model, or train a smaller one with --max-leaves."

@@ -1,5 +1,6 @@
 """Workbooks, Parquet and JSON Lines."""
 
+import json
 from collections.abc import Iterator
 from contextlib import ExitStack
 from itertools import islice
@@ -54,20 +55,20 @@ def _whole_as_int(cell: Any) -> Any:
 
 
 def _sheet(book: Any, title: str, wanted: str | int | None) -> Any:
-    """The one that was asked for, or else the first that is not empty."""
+    """The one that was asked for, or else the first that holds more than a note."""
     names: list[str] = book.sheet_names
     by_key = {str(number): name for number, name in enumerate(names, 1)} | {n: n for n in names}
     if wanted is not None and str(wanted) not in by_key:
         raise TreecompileError(
             f"{title} has no sheet {quoted(str(wanted))}. Give --sheet one of {some(names, 12)}."
         )
-    for name in names if wanted is None else [by_key[str(wanted)]]:
+    for name in [*names, names[0]] if wanted is None else [by_key[str(wanted)]]:
         sheet = book.get_sheet_by_name(name, load_merged_cells=False)
-        if sheet.height:
-            if wanted is None and (others := [other for other in names if other != name]):
-                notice(f"Read the sheet {quoted(name)}. --sheet picks another: {some(others)}.")
-            return sheet
-    raise TreecompileError(f"{title} is empty there. Name a sheet that holds a table with --sheet.")
+        if sheet.height > 1 and sheet.width > 1:
+            break
+    if wanted is None and (others := [other for other in names if other != name]):
+        notice(f"Read the sheet {quoted(name)}. --sheet picks another: {some(others)}.")
+    return sheet
 
 
 def open_parquet(
@@ -101,20 +102,21 @@ def open_parquet(
 def open_json_lines(
     path: Path, title: str, options: ReadOptions, request: Request, stack: ExitStack
 ) -> Source:
-    encoding, decoder = encoding_of(path, options.encoding), msgspec.json.Decoder(dict[str, Any])
+    encoding = encoding_of(path, options.encoding)
 
     def records() -> Iterator[tuple[int, dict[str, Any]]]:
         for number, line in enumerate(lines(path, encoding, title), 1):
             try:
                 if line.strip():
-                    yield number, decoder.decode(line)
-            except (msgspec.DecodeError, RecursionError) as error:
+                    yield number, msgspec.convert(json.loads(line), dict[str, Any])
+            except (ValueError, RecursionError) as error:
+                reason = getattr(error, "msg", error)
                 raise TreecompileError(
-                    f"{title}, line {number}: {error}. JSON Lines needs one object on each line."
+                    f"{title}, line {number}: {reason}. JSON Lines needs one object on each line."
                 ) from None
 
     def cell(value: Any) -> Any:
-        return msgspec.json.encode(value).decode() if isinstance(value, list | dict) else value
+        return json.dumps(value, ensure_ascii=False) if isinstance(value, list | dict) else value
 
     # Any line may bring a new key, so a first pass collects them.
     names = list(dict.fromkeys(key for _, record in records() for key in record))

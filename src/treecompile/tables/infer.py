@@ -54,9 +54,15 @@ def infer(
     are_dates = not as_text and (cells.origin == "date" or (has_digits and _are_dates(cells.texts)))
     if has_digits and not are_dates and (guess or (cells.origin == "string" and not as_text)):
         parsed = parse_numbers(cells.texts, source.notation)
-        # Plain digits in a typed column of text were left as text on purpose.
-        deliberate = not (guess or parsed.tidied or parsed.strays)
-        if not deliberate and _are_numbers(series, cells, parsed, source):
+        # pandas would have read plain numbers as numbers, so these were made text on purpose.
+        is_plain = not (guess or parsed.tidied or parsed.strays)
+        if is_plain and (not source.is_file or _are_whole(parsed)):
+            source.notes.add("Read {} as text, as it is typed, although it holds numbers.", name)
+        elif _are_numbers(series, cells, parsed, source):
+            if not guess:
+                source.notes.add(
+                    "Read the text in {} as numbers. --categorical overrides that.", name
+                )
             source.accept_numbers(series, cells, parsed)
             numbers = Values(Column(name, "number"), cells.numbers(parsed.numbers))
             is_whole = _are_whole(parsed) and not _POINT_ZERO.search(" ".join(cells.texts))

@@ -13,7 +13,7 @@ from treecompile.errors import TreecompileError
 from treecompile.notices import counted, notice
 from treecompile.tables.cells import as_text
 from treecompile.tables.header import extent, find_header
-from treecompile.tables.names import UNNAMED, check_names, tidy
+from treecompile.tables.names import UNNAMED, check_names, check_width, tidy
 from treecompile.tables.notes import quoted
 from treecompile.tables.numbers import Notation, decimal_mark
 from treecompile.tables.options import ReadOptions
@@ -45,6 +45,7 @@ def find_layout(
     """`rows` are the file's first."""
     if not any(map(extent, rows)):
         raise TreecompileError(f"{title} is empty. It needs a header and data rows.")
+    check_width(max(map(extent, rows)), title)
     at = options.header_row - 1 if options.header_row else find_header(rows, request.names, title)
     if at >= len(rows) or not extent(rows[at]):
         raise TreecompileError(f"{title} has nothing in row {at + 1}. Check --header-row.")

@@ -32,12 +32,16 @@ def name_key(name: str) -> str:
     return fold(name).replace(" ", "_")
 
 
-def check_names(names: Sequence[str], title: str) -> None:
-    if len(names) > MAX_COLUMNS:
+def check_width(n_columns: int, title: str) -> None:
+    if n_columns > MAX_COLUMNS:
         raise TreecompileError(
-            f"{title} has {len(names):,} columns, over the limit of {MAX_COLUMNS:,}. "
+            f"{title} has {n_columns:,} columns, over the limit of {MAX_COLUMNS:,}. "
             "Remove some, and check that each row is on a line of its own."
         )
+
+
+def check_names(names: Sequence[str], title: str) -> None:
+    check_width(len(names), title)
     if len(set(names)) < len(names):
         name, times = Counter(names).most_common(1)[0]
         raise TreecompileError(
