@@ -39,6 +39,12 @@ def test_probabilities_are_added_and_the_rows_keep_their_order(name):
     ]
 
 
+def test_duckdb_shows_no_running_totals():
+    engine("duckdb").load("t1", pd.DataFrame({"x": [99.0]}))
+    [row] = engine("duckdb").execute(tc.to_sql(models.stumps(100), "duckdb"))
+    assert row == (99.0, 0.0, pytest.approx(100 * 0.011), "yes")
+
+
 @pytest.mark.parametrize("dialect", NOT_RUN)
 @pytest.mark.parametrize("sample", SAMPLES)
 def test_dialects_that_are_not_run_parse_and_name_the_models_columns(dialect, sample):

@@ -50,9 +50,12 @@ class Dialect:
     """Whether to look rules up in a list, because a join would reorder the rows."""
     fence: str = ""
     """Ends a subquery that the engine would otherwise repeat at each use of its columns."""
+    excludes: bool = False
+    """Whether `t.* EXCLUDE (...)` can drop an ensemble's running totals."""
     names_ignore_case: bool = True
     max_nesting: int = 12
     max_terms: int = 900
+    """How many of an ensemble's trees are added in one expression."""
     max_bytes: float = inf
     max_comparisons: float = inf
     """The most that the engine can plan in one query."""

@@ -103,6 +103,9 @@ _DUCKDB = Dialect(
     literals.with_exponent,
     notes="A test with typeof() is for a column such as yes/no that a CSV import made BOOLEAN.",
     indexes_lists=True,
+    excludes=True,
+    # It takes far longer sums, but its time to plan one grows with the square of the length.
+    max_terms=40,
 )
 _POSTGRES = Dialect(
     "postgres",

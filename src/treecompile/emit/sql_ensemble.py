@@ -24,6 +24,7 @@ class Total(NamedTuple):
 
     name: str
     start: str
+    """The base as a literal, or after the first step the name of the total so far."""
     terms: list[Term]
 
 
@@ -61,7 +62,7 @@ def _steps(
         for step, first in enumerate(range(0, len(own) or 1, size)):
             column = alias(name if first + size >= len(own) else f"{name}_part_{step + 1}", dialect)
             steps[step].append(Total(column, start, own[first : first + size]))
-            start = f"t.{column}"
+            start = column
     return steps
 
 
