@@ -4,13 +4,12 @@ import io
 import os
 import signal
 import sys
-from contextlib import suppress
 from types import FrameType
 from typing import NoReturn
 
 import typer
 
-from treecompile.cli import compiling, reviewing, scoring
+from treecompile.cli import compiling, reviewing, scoring, train, verify
 from treecompile.errors import TreecompileError
 
 BAD_INPUT = 2
@@ -21,17 +20,11 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-with suppress(ImportError):
-    from treecompile.cli import train
-
-    app.command("train")(train.train)
+app.command("train")(train.train)
 app.command("compile")(compiling.compile_model)
 app.command("predict")(scoring.predict)
 app.command("evaluate")(scoring.evaluate)
-with suppress(ImportError):
-    from treecompile.cli import verify
-
-    app.command("verify")(verify.verify)
+app.command("verify")(verify.verify)
 app.command("show")(reviewing.show)
 app.command("diff")(reviewing.diff)
 
