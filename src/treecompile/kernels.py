@@ -16,16 +16,32 @@ Result = TypeVar("Result")
 THREADS: int = numba.config.NUMBA_NUM_THREADS
 
 
+_OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+
+
 def kernel(function: Function) -> Function:
     """Compile on first use and keep the machine code on disk."""
-    compiled = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
+    return cast(Function, _cached(numba.njit(**_OPTIONS)(function)))
+
+
+def lean_kernel(function: Function) -> Function:
+    """A kernel that allocates nothing, and so need not count references to its arrays."""
+    return cast(Function, _cached(numba.njit(**_OPTIONS, _nrt=False)(function)))
+
+
+def inner(function: Function) -> Function:
+    """A part of a lean kernel. Python cannot call it, which makes it quicker to compile."""
+    return cast(Function, numba.njit(**_OPTIONS, _nrt=False, no_cpython_wrapper=True)(function))
+
+
+def _cached(compiled: Any) -> Any:
     try:
         compiled.enable_caching()
     except RuntimeError:
         _compile_notice.text = (
             "Compiling the numeric kernels. Set NUMBA_CACHE_DIR to a writable folder to keep them."
         )
-    return cast(Function, compiled)
+    return compiled
 
 
 def in_parallel(work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
@@ -35,6 +51,17 @@ def in_parallel(work: Callable[[Item], Result], items: Iterable[Item]) -> list[R
         return [work(item) for item in queue]
     with ThreadPoolExecutor(min(THREADS, len(queue))) as pool:
         return list(pool.map(work, queue))
+
+
+def in_blocks(work: Callable[[slice], None], n_rows: int, block_rows: int) -> None:
+    """Call `work` on each block of rows, each thread taking its share of the blocks."""
+    starts = range(0, n_rows, block_rows)
+
+    def do_share(share: int) -> None:
+        for start in starts[share::THREADS]:
+            work(slice(start, min(start + block_rows, n_rows)))
+
+    in_parallel(do_share, range(min(THREADS, len(starts))))
 
 
 class _CompileNotice(event.Listener):  # type: ignore[misc]

@@ -1,0 +1,78 @@
+"""A table made ready for the learner."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from treecompile.learn.ground import Ground
+from treecompile.learn.grove import Grove
+from treecompile.learn.identifiers import holds_identifiers, refuse_quantity, report_identifier
+from treecompile.model.model import Model
+from treecompile.tables.names import fold
+from treecompile.tables.options import ReadOptions
+from treecompile.tables.read import read_training
+from treecompile.tables.schema import Label
+
+
+class Choice(NamedTuple):
+    """What the user said about the columns."""
+
+    target: str | None
+    ignore: list[str]
+    keep: list[str]
+    categorical: list[str]
+    as_given: bool
+
+    @staticmethod
+    def of(
+        target: str | None,
+        ignore: Sequence[str],
+        keep: Sequence[str],
+        categorical: Sequence[str],
+        as_given: bool,
+        base: Model | None,
+    ) -> Choice:
+        """A base model supplies the target, and its columns are read as it read them."""
+        ignored, kept, texts = (
+            [names] if isinstance(names, str) else list(map(str, names))
+            for names in (ignore, keep, categorical)
+        )
+        if base:
+            target = base.target if target is None else target
+            kept += [column.name for column in base.columns]
+            texts += [column.name for column in base.columns if column.kind == "text"]
+        return Choice(None if target is None else str(target), ignored, kept, texts, as_given)
+
+    def protects(self, name: str) -> bool:
+        """Whether a column stays in even if it looks like an identifier."""
+        return self.as_given or fold(name) in map(fold, self.keep)
+
+
+class Lesson(NamedTuple):
+    ground: Ground
+    name: str | None
+    target: str
+    classes: tuple[Label, ...]
+    column_order: list[str]
+    """The ground's columns as the table has them."""
+    left_out: dict[str, str]
+
+
+def lesson_in_memory(data: Any, choice: Choice, options: ReadOptions) -> Lesson:
+    target, ignore, keep, categorical, as_given = choice
+    table = read_training(
+        data, target, options, ignore=ignore, keep=keep, categorical=categorical, as_given=as_given
+    )
+    if not as_given:
+        refuse_quantity(table.target, table.classes, len(table.labels))
+    features, left_out = {}, dict(table.left_out)
+    for values in table.features:
+        name = values.column.name
+        if holds_identifiers(values) and not choice.protects(name):
+            left_out[name] = "identifier"
+            report_identifier(name)
+        else:
+            features[name] = values
+    grove = Grove([features[name] for name in sorted(features)], table.labels, len(table.classes))
+    return Lesson(grove, table.name, table.target, table.classes, list(features), left_out)

@@ -1,0 +1,104 @@
+"""Sends rows down a draft, a node at a time."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from treecompile.kernels import inner, lean_kernel
+from treecompile.learn.columns import Array, gather
+from treecompile.learn.draft import Draft
+
+
+class Shelves(NamedTuple):
+    """Room to rearrange a node's rows."""
+
+    values: Array
+    rows: Array
+    branches: Array
+    """By category code, plus one for missing."""
+
+
+@inner
+def divide(columns: Array, draft: Draft, index: int, shelves: Shelves) -> None:
+    """Arrange a split's rows by branch, and give each child its stretch of them."""
+    node = draft.nodes[index]
+    column, rows = columns[node["column"]], draft.rows[node["start"] : node["stop"]]
+    children = draft.nodes[node["first_child"] : node["first_child"] + node["n_children"]]
+    values = shelves.values
+    gather(column, rows, values)
+    if column["coded"]:
+        _codes_to_branches(node, draft.ways, values[: len(rows)], shelves.branches)
+    if len(children) == 2:
+        threshold = 0.5 if column["coded"] else node["threshold"]
+        middle = _divide_in_two(rows, values, threshold, node["missing"] == 1, shelves.rows)
+        children[0]["stop"], children[1]["stop"] = middle, len(rows)
+    else:
+        _divide_in_many(rows, values, children, shelves.rows)
+    start = node["start"]
+    for child in children:
+        child["start"], child["stop"] = start, node["start"] + child["stop"]
+        start = child["stop"]
+
+
+@inner
+def _codes_to_branches(node: Any, ways: Array, codes: Array, branches: Array) -> None:
+    for code in codes:
+        branches[np.uint64(np.int64(code) + 1)] = node["other"]
+    branches[0] = node["missing"]
+    for way in ways[node["first_way"] : node["first_way"] + node["n_ways"]]:
+        branches[way["code"] + 1] = way["branch"]
+    for position in range(len(codes)):
+        codes[position] = branches[np.uint64(np.int64(codes[position]) + 1)]
+
+
+@inner
+def _divide_in_two(
+    rows: Array, values: Array, threshold: float, missing_right: bool, spare: Array
+) -> int:
+    # Each row is written to both sides and kept on one, which needs no unpredictable branch.
+    n_left, n_right = np.uint64(0), np.uint64(0)
+    for position in range(len(rows)):
+        value = values[position]
+        right = np.uint64((value > threshold) | ((value != value) & missing_right))
+        rows[n_left] = spare[n_right] = rows[position]
+        n_left += np.uint64(1) - right
+        n_right += right
+    tail = rows[n_left:]
+    for position in range(len(tail)):
+        tail[position] = spare[position]
+    return len(rows) - len(tail)
+
+
+@inner
+def _divide_in_many(rows: Array, branches: Array, children: Array, spare: Array) -> None:
+    for child in children:
+        child["start"] = 0
+    for position in range(len(rows)):
+        children[int(branches[position])]["start"] += 1
+        spare[position] = rows[position]
+    filled = 0
+    for child in children:
+        child["stop"] = filled
+        filled += child["start"]
+    for position in range(len(rows)):
+        child = children[int(branches[position])]
+        rows[child["stop"]] = spare[position]
+        child["stop"] += 1
+
+
+@lean_kernel
+def route(columns: Array, labels: Array, draft: Draft, shelves: Shelves) -> None:
+    """Send all of `draft.rows` down from the root, adding them to each node's blank counts."""
+    nodes, counts = draft.nodes, draft.counts
+    nodes[0]["start"], nodes[0]["stop"] = 0, len(draft.rows)
+    for index in range(len(nodes)):
+        if nodes[index]["n_children"]:
+            divide(columns, draft, index, shelves)
+        else:
+            for row in draft.rows[nodes[index]["start"] : nodes[index]["stop"]]:
+                counts[index, labels[row]] += 1
+    for index in range(len(nodes) - 1, -1, -1):
+        first = nodes[index]["first_child"]
+        for child in range(first, first + nodes[index]["n_children"]):
+            for label in range(counts.shape[1]):
+                counts[index, label] += counts[child, label]
