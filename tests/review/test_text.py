@@ -4,10 +4,12 @@ import numpy as np
 import pandas as pd
 import pytest
 from markdown_it import MarkdownIt
+from msgspec.structs import replace
 from sklearn import metrics
 
 import treecompile as tc
 from tests.model.trees import chain, loans, one_split
+from treecompile.model.tree import GroupSplit, Leaf, Tree
 from treecompile.review.rule_list import to_markdown
 from treecompile.tables import source
 
@@ -20,6 +22,15 @@ def test_show_gives_counts_entropy_and_gain():
         "split on home: average entropy 0.6401, gain 0.3436"
     )
     assert lines[3] == "│  │  ├─ age <= 30 → bad  (rule 1)  [bad 40]  entropy 0.0000"
+
+
+def test_show_leaves_out_values_that_the_path_has_ruled_out():
+    first = GroupSplit("home", (("own", "rent"), ()), (1, 2), missing=1, other=1)
+    second = GroupSplit("home", (("own",), ()), (3, 4), missing=1, other=1)
+    leaves = [Leaf(rule, 0, (1, 1)) for rule in (3, 1, 2)]
+    text = tc.show(replace(loans(), trees=(Tree((first, second, *leaves)),)))
+    assert 'home is "rent" → bad  (rule 2)' in text
+    assert "home is missing or anything else → bad  (rule 3)" in text
 
 
 def test_show_keeps_the_lines_of_a_deep_tree_short():

@@ -1,11 +1,13 @@
 """A tree as a list of described nodes: what the text, the picture and the report all show."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+from treecompile.model.conditions import ANYTHING, branch_conditions
 from treecompile.model.entropy import average_entropy, gain
 from treecompile.model.model import Model
-from treecompile.model.tree import Leaf, Node, Split, ThresholdSplit
+from treecompile.model.rules import Region, regions
+from treecompile.model.tree import Category, Leaf, Node, Split, ThresholdSplit
 from treecompile.model.words import listed, plain, shown
 from treecompile.tables.schema import Column, Label
 
@@ -35,13 +37,13 @@ def outline(model: Model, purpose: str, most_values: int | None = None) -> Itera
     tree = model.only_tree(purpose)
     counts, columns = tree.counts(), {column.name: column for column in model.columns}
     pending: list[tuple[int, int | None, int, bool, str, str]] = [(0, None, 0, True, "", "")]
-    while pending:
+    for _, region in regions(tree, model.columns):  # The same nodes, in the same order.
         index, parent, depth, is_last, column, values = pending.pop()
         node, left, gained = tree.nodes[index], 0.0, 0.0
         if not isinstance(node, Leaf):
             branches = [counts[child] for child in node.children]
             left, gained = average_entropy(branches), gain(branches)
-            words = _branch_words(node, columns[node.column], most_values)
+            words = _branch_words(node, columns[node.column], region, most_values)
             for child, taken in reversed(list(zip(node.children, words, strict=True))):
                 last = child == node.children[-1]
                 pending.append((child, index, depth + 1, last, node.column, taken))
@@ -66,21 +68,25 @@ def importance(model: Model) -> dict[str, float]:
     return {name: bits[name] / total for name in sorted(bits, key=lambda name: -bits[name])}
 
 
-def _branch_words(split: Split, column: Column, most_values: int | None) -> list[str]:
+def _branch_words(
+    split: Split, column: Column, region: Region, most_values: int | None
+) -> list[str]:
+    """Missing and new values are mentioned only where the path still allows them."""
+    possible = region.get(column.name, ANYTHING)
     if isinstance(split, ThresholdSplit):
         if split.threshold is None:
             return ["is not missing", "is missing"]
         words = [f"<= {shown(split.threshold)}", f"> {shown(split.threshold)}"]
-        words[split.missing] += " or missing"
+        words[split.missing] += " or missing" * possible.missing
         return words
-    groups = [[shown(value) for value in sorted(group)] for group in split.groups]
+    rest = possible.intersect(branch_conditions(split, column)[split.other])
+    values: list[Iterable[Category]] = list(split.groups)
+    if rest.only is not None:
+        values[split.other] = rest.only
+    groups = [[shown(value) for value in sorted(group)] for group in values]
     for group in groups:
         if most_values and len(group) > most_values + 1:
             group[most_values:] = [f"{len(group) - most_values:,} more"]
-    groups[split.missing].append("missing")
-    if column.kind == "boolean":
-        taken = {value for group in split.groups for value in group}
-        groups[split.other][:0] = [shown(level) for level in column.levels if level not in taken]
-    else:
-        groups[split.other].append("anything else")
-    return [f"is {listed(group or ['nothing'])}" for group in groups]
+    groups[split.missing] += ["missing"] * possible.missing
+    groups[split.other] += ["anything else"] * (rest.only is None)
+    return [f"is {listed(group or ['anything else'])}" for group in groups]
