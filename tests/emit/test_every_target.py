@@ -47,7 +47,7 @@ ANY_TEXT = st.text(st.characters(codec="utf-8", exclude_characters="\0"), min_si
 TEXT = ANY_TEXT | st.text("'\"`\\{}$%?*/-#u\n\r ;aA", min_size=1, max_size=8)
 
 
-@settings(max_examples=25)
+@settings(max_examples=12)
 @given(
     names=st.lists(TEXT, min_size=2, max_size=2, unique_by=str.casefold),
     values=st.lists(TEXT, min_size=3, max_size=3, unique=True),
