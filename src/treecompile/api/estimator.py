@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from treecompile.api.training import train
 from treecompile.errors import import_extra
+from treecompile.tables.names import names_in
 
 import_extra("sklearn", "sklearn", "TreeClassifier")
 
@@ -38,6 +39,7 @@ class TreeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         ignore: Sequence[str] = (),
         keep: Sequence[str] = (),
         categorical: Sequence[str] = (),
+        spelling: str = "exact",
     ) -> None:
         self.textbook = textbook
         self.max_depth = max_depth
@@ -48,6 +50,7 @@ class TreeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.ignore = ignore
         self.keep = keep
         self.categorical = categorical
+        self.spelling = spelling
 
     def fit(self, X: Any, y: Any) -> Self:
         validate_data(self, y=y, skip_check_array=True)
@@ -61,7 +64,10 @@ class TreeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         check_consistent_length(frame, labels)
         check_classification_targets(labels)
         self.classes_ = np.unique(labels)
-        self.model_ = train(frame.assign(**{target: labels}), target, **self.get_params())
+        options = self.get_params()
+        if isinstance(self.classes_[0], str):
+            options["categorical"] = [*names_in(self.categorical), target]
+        self.model_ = train(frame.assign(**{target: labels}), target, **options)
         known = {label: place for place, label in enumerate(self.classes_.tolist())}
         self._places = np.array([known[label] for label in self.model_.classes])
         return self

@@ -8,6 +8,7 @@ from treecompile.api.loading import load
 from treecompile.model.model import Model
 from treecompile.tables.atomic import FilePath
 from treecompile.tables.options import ReadOptions
+from treecompile.tables.whereabouts import lives_in_engine
 
 if TYPE_CHECKING:
     from treecompile.review.diff import Diff
@@ -23,14 +24,23 @@ def show(model: Model | FilePath, *, rules: bool = False) -> str:
 
 
 def evaluate(
-    model: Model | FilePath, data: Any, *, target: str | None = None, **reading: Any
+    model: Model | FilePath,
+    data: Any,
+    *,
+    target: str | None = None,
+    table: str | None = None,
+    **reading: Any,
 ) -> Evaluation:
     """How the model does on rows whose labels are known."""
-    from treecompile.review.tally import evaluate_source
+    from treecompile.indb.relation import open_relation
+    from treecompile.review.tally import evaluate_relation, evaluate_source
     from treecompile.tables.opening import open_source
     from treecompile.tables.read import request_for
 
     model, options = _loaded(model), ReadOptions(**reading)
+    if lives_in_engine(data, table):
+        with open_relation(data, table) as relation:
+            return evaluate_relation(model, relation, target or model.target)
     with open_source(data, options, request_for(model.columns, streamed=True)) as source:
         return evaluate_source(model, source, target or model.target, options.spelling)
 

@@ -1,6 +1,6 @@
 """Scores a table a batch at a time, so that memory does not grow with it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,6 +8,9 @@ import pandas as pd
 
 from treecompile.emit.sql_names import outputs
 from treecompile.errors import TreecompileError
+from treecompile.indb.relation import open_relation
+from treecompile.indb.scoring import EngineAnswers, Query
+from treecompile.model.interpreter import Answers
 from treecompile.model.model import Model
 from treecompile.tables.atomic import FilePath
 from treecompile.tables.features import FeatureReader
@@ -18,6 +21,7 @@ from treecompile.tables.options import ReadOptions, Spelling
 from treecompile.tables.read import request_for
 from treecompile.tables.source import Source
 from treecompile.tables.table import Table
+from treecompile.tables.whereabouts import lives_in_engine
 from treecompile.tables.writers import write_table
 
 
@@ -32,9 +36,21 @@ class Additions:
 
 
 def score(
-    model: Model, data: Any, output: FilePath | None, additions: Additions, options: ReadOptions
+    model: Model,
+    data: Any,
+    output: FilePath | None,
+    additions: Additions,
+    options: ReadOptions,
+    table: str | None = None,
 ) -> None:
     """Write the rows of `data` with the model's answers, to a file or to standard output."""
+    if lives_in_engine(data, table):
+        with open_relation(data, table) as relation:
+            batches = Query(model, relation, additions.proba).batches()
+            write_table(
+                _scored(model, Source(relation.title, []), batches, additions, None), output
+            )
+        return
     with open_source(data, options, request_for(model.columns, streamed=True)) as source:
         write_table(scored_frames(model, source, additions, options.spelling), output)
 
@@ -43,11 +59,23 @@ def scored_frames(
     model: Model, source: Source, additions: Additions, spelling: Spelling | None = None
 ) -> Iterator[pd.DataFrame]:
     """Each of the source's frames as it came, followed by the added columns."""
+    return _scored(model, source, ((frame, None) for frame in source.frames), additions, spelling)
+
+
+def _scored(
+    model: Model,
+    source: Source,
+    batches: Iterable[tuple[pd.DataFrame, EngineAnswers | None]],
+    additions: Additions,
+    spelling: Spelling | None,
+) -> Iterator[pd.DataFrame]:
+    """Rows that an engine has answered are still read, to report new categories and explain."""
     if additions.rule or additions.explain:
         model.only_tree("--explain" if additions.explain else "--rule")
     reader = FeatureReader(model.columns, source, spelling)
-    for frame in source.frames:
-        added = _answers(model, reader.read(frame), additions)
+    for frame, answers in batches:
+        table = reader.read(frame)
+        added = _columns(model, table, answers or model.interpreter.answer(table), additions)
         taken = set(map(fold, added.columns))
         if clash := next((name for name in frame.columns if fold(name) in taken), None):
             raise TreecompileError(
@@ -59,8 +87,10 @@ def scored_frames(
     reader.report()
 
 
-def _answers(model: Model, table: Table, additions: Additions) -> pd.DataFrame:
-    answers, name = model.interpreter.answer(table), additions.output_column
+def _columns(
+    model: Model, table: Table, answers: Answers | EngineAnswers, additions: Additions
+) -> pd.DataFrame:
+    name = additions.output_column
     names = outputs(model, name)
     columns: dict[str, Any] = {name: pd.Series(model.classes).array.take(answers.labels)}
     if additions.proba:

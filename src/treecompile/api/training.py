@@ -11,9 +11,10 @@ from treecompile.learn.ground import Report
 from treecompile.learn.lesson import Choice, Lesson, lesson_in_memory
 from treecompile.learn.settings import Settings
 from treecompile.model.model import Model, Training
-from treecompile.notices import progress
+from treecompile.notices import notice, progress
 from treecompile.tables.atomic import FilePath
 from treecompile.tables.options import ReadOptions
+from treecompile.tables.whereabouts import is_too_large, lives_in_engine
 
 
 def train(
@@ -33,6 +34,7 @@ def train(
     categorical: Sequence[str] = (),
     cross_validate: bool = False,
     table: str | None = None,
+    out_of_core: bool | None = None,
     **reading: Any,
 ) -> Model:
     """Learn a tree from a DataFrame, a file, or `table` in a database.
@@ -44,13 +46,16 @@ def train(
     if base is not None and not isinstance(base, Model):
         base = load(base)
     choice = Choice.of(target, ignore, keep, categorical, textbook, base)
-    with progress("Training") as report, _lesson(data, table, choice, reading, report) as lesson:
+    options = ReadOptions(**reading)
+    with (
+        progress("Training") as report,
+        _lesson(data, table, out_of_core, choice, options, report) as lesson,
+    ):
         ground = lesson.ground
         tree, columns, accuracy, draft = fit(ground, lesson.classes, settings, base, report)
         left_out = dict(sorted(lesson.left_out.items()))
-        training = Training(
-            table=lesson.name, balanced=balance, accuracy=accuracy, left_out=left_out
-        )
+        unused = tuple(sorted({*lesson.column_order} - {column.name for column in columns}))
+        training = Training("treecompile", lesson.name, bool(balance), accuracy, left_out, unused)
         model = Model(lesson.target, lesson.classes, columns, (tree,), training=training)
         if gains:
             criteria = settings.criteria(ground.class_counts)
@@ -60,7 +65,27 @@ def train(
 
 @contextmanager
 def _lesson(
-    data: Any, table: str | None, choice: Choice, reading: dict[str, Any], report: Report
+    data: Any,
+    table: str | None,
+    out_of_core: bool | None,
+    choice: Choice,
+    options: ReadOptions,
+    report: Report,
 ) -> Iterator[Lesson]:
     report("reading")
-    yield lesson_in_memory(data, choice, ReadOptions(**reading))
+    if lives_in_engine(data, table):
+        from treecompile.indb.relation import open_relation
+        from treecompile.indb.survey import lesson_in_engine
+
+        with open_relation(data, table) as relation:
+            yield lesson_in_engine(relation, choice, report)
+    elif out_of_core or (out_of_core is None and is_too_large(data)):
+        from treecompile.indb.files import file_speller, open_large_file
+        from treecompile.indb.survey import lesson_in_engine
+
+        if out_of_core is None:
+            notice(f"{data} is large, so DuckDB counts it on disk. --in-memory overrides that.")
+        with open_large_file(data, choice, options) as relation:
+            yield lesson_in_engine(relation, choice, report, file_speller(options))
+    else:
+        yield lesson_in_memory(data, choice, options)

@@ -27,6 +27,7 @@ def predict(
         bool, Option("--explain", help="Add the conditions that decided each row, in words.")
     ] = False,
     output_column: options.OutputColumn = "prediction",
+    table: options.Table = None,
     encoding: options.Encoding = None,
     sheet: options.Sheet = None,
     separator: options.Separator = None,
@@ -46,7 +47,7 @@ def predict(
 
     check_writable([output] if output else [], inputs=[model, data])
     reading = ReadOptions(encoding, sheet, separator, decimal, header_row, spelling)
-    score(load(model), data, output, Additions(output_column, proba, rule, explain), reading)
+    score(load(model), data, output, Additions(output_column, proba, rule, explain), reading, table)
 
 
 def evaluate(
@@ -57,6 +58,7 @@ def evaluate(
         Option("--target", metavar="COL", help="The true labels, if not under the model's name."),
     ] = None,
     as_json: Annotated[bool, Option("--json", help="Print JSON, for scripts.")] = False,
+    table: options.Table = None,
     encoding: options.Encoding = None,
     sheet: options.Sheet = None,
     separator: options.Separator = None,
@@ -74,5 +76,5 @@ def evaluate(
     from treecompile.api.loading import load
 
     reading = ReadOptions(encoding, sheet, separator, decimal, header_row, spelling)
-    result = reviewing.evaluate(load(model), data, target=target, **vars(reading))
+    result = reviewing.evaluate(load(model), data, target=target, table=table, **vars(reading))
     print(result.to_json() if as_json else result)

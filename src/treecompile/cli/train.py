@@ -54,6 +54,14 @@ def train(
         Option("--categorical", metavar="COL", help="Read a column of codes as text."),
     ] = None,
     table: options.Table = None,
+    out_of_core: Annotated[
+        bool | None,
+        Option(
+            "--out-of-core/--in-memory",
+            help="Have DuckDB count a file on disk, or not; by default its size decides.",
+            show_default=False,
+        ),
+    ] = None,
     dialect: options.Dialect = None,
     proba: options.Proba = False,
     rule: options.Rule = False,
@@ -104,6 +112,7 @@ def train(
         categorical=categorical or (),
         cross_validate=True,
         table=table,
+        out_of_core=out_of_core,
         **vars(ReadOptions(encoding, sheet, separator, decimal, header_row, spelling)),
     )
     save(

@@ -48,6 +48,7 @@ def _syntax(
         "false": "{x} = FALSE",
         "missing": "{x} IS NULL",
         "present": "{x} IS NOT NULL",
+        "text.exact": exact_text,
         "text.missing": f"{{x}} IS NULL OR {exact_text} = {text('')}",
         "text.present": f"{exact_text} <> {text('')}",
     }
@@ -74,6 +75,7 @@ _SQLITE = Dialect(
         _CHAR,
         literals.sqlite_number,
         {
+            "text.exact": "CAST({x} AS TEXT) COLLATE BINARY",
             "above": f"{{x}} > {{v}} AND {_SQLITE_NUMBER}",
             "number.in": "CAST({x} AS REAL) IN ({v}) AND " + _SQLITE_NUMBER,
             "number.not_in": "CAST({x} AS REAL) NOT IN ({v})",

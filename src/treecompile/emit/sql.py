@@ -69,7 +69,9 @@ def to_sql(
     added = outputs(model, output_column)
     chosen = [added.label, *added.probabilities * proba]
     chosen += added.scores if model.ensemble else [added.rule] * (rule or proba)
-    refuse_shadowing([model.target, *names, *model.training.left_out], chosen)
+    refuse_shadowing(
+        [model.target, *names, *model.training.left_out, *model.training.unused], chosen
+    )
     context |= {"table": _table(table or model.training.table, engine), "added": added}
     context["alias"] = partial(alias, dialect=engine)
     if model.ensemble:

@@ -16,7 +16,8 @@ class Syntax:
 
     - `at_most`, `above`, `is`, `in`: never true of a missing value;
     - `is_not`, `not_in`: true of a missing value or not, as is simplest;
-    - `true`, `false`, `missing`, `present`.
+    - `true`, `false`, `missing`, `present`;
+    - in SQL, `text.exact`: the column as text that compares exactly.
     """
 
     forms: Mapping[str, str]

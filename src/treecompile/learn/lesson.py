@@ -9,7 +9,7 @@ from treecompile.learn.ground import Ground
 from treecompile.learn.grove import Grove
 from treecompile.learn.identifiers import holds_identifiers, refuse_quantity, report_identifier
 from treecompile.model.model import Model
-from treecompile.tables.names import fold
+from treecompile.tables.names import fold, names_in
 from treecompile.tables.options import ReadOptions
 from treecompile.tables.read import read_training
 from treecompile.tables.schema import Label
@@ -34,10 +34,7 @@ class Choice(NamedTuple):
         base: Model | None,
     ) -> Choice:
         """A base model supplies the target, and its columns are read as it read them."""
-        ignored, kept, texts = (
-            [names] if isinstance(names, str) else list(map(str, names))
-            for names in (ignore, keep, categorical)
-        )
+        ignored, kept, texts = map(names_in, (ignore, keep, categorical))
         if base:
             target = base.target if target is None else target
             kept += [column.name for column in base.columns]

@@ -10,11 +10,11 @@ from treecompile.learn.ground import N_FOLDS, Trial
 from treecompile.learn.pruning import bits, cheapest, errors, labels_of, leaves_kept
 from treecompile.learn.search import Criteria
 
-DOUBLING = 0.0045
+DOUBLING = 0.005
 """The accuracy that twice as many rules must add to be worth reading."""
 LOWEST_PRICE = 0.35
 _STEP = 2 ** (1 / 3)
-_SMOOTHING = 1.3
+_SMOOTHING = 2.0
 """In steps. Held-out errors jump about from one price to the next, mostly by luck."""
 
 TRIAL_SHARE = (N_FOLDS - 1) / N_FOLDS
@@ -32,7 +32,10 @@ def choose_price(grown: Draft, trials: Sequence[Trial], criteria: Criteria) -> f
     held_out = np.mean([trial.held_out[0] @ criteria.weights for trial in trials])
     blur = np.exp(-0.5 * ((steps[:, None] - steps) / _SMOOTHING) ** 2)
     smoothed = (blur * wrong).sum(axis=1) / blur.sum(axis=1)
-    loss = (smoothed / held_out + DOUBLING * np.log2(leaves)).round(9)
+    # Where a class is rare, or a tree can be flawless, a few errors are all that there is to win.
+    guessing, least = wrong[-1] / held_out, wrong.min() / held_out
+    doubling = min(DOUBLING, guessing / 20, least + DOUBLING / 5)
+    loss = (smoothed / held_out + doubling * np.log2(leaves)).round(9)
     return float(prices[::-1][loss[::-1].argmin()]) / TRIAL_SHARE
 
 
@@ -58,6 +61,6 @@ def _curve(trial: Trial, criteria: Criteria, prices: Array) -> Array:
 
 def _beats_chance(draft: Draft, criteria: Criteria) -> bool:
     """Whether some pruning gains clearly more than it is charged. On noise, folds can get lucky."""
-    charges = 1.4 * draft.nodes["charge"]
-    charges[0] += 1
+    charges = 1.5 * draft.nodes["charge"] + np.count_nonzero(draft.counts, axis=1)
+    charges[0] += 2
     return bool(cheapest(draft, bits(draft, criteria), charges, 0.0)[1][0])

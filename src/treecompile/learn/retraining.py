@@ -19,7 +19,7 @@ from treecompile.tables.notes import quoted
 from treecompile.tables.schema import Column, Label
 
 _EVIDENCE = 2.0
-"""How many standard deviations of its errors a subtree must be beaten by."""
+"""How many standard deviations a subtree's errors must be beaten by."""
 
 
 def as_draft(base: Model, schema: Sequence[Column], n_classes: int) -> Draft:
@@ -89,8 +89,14 @@ def revise(ground: Ground, old: Draft, criteria: Criteria, price: float) -> Draf
             costs[node] = costs[children].sum() + price * (len(children) - 1)
         fresh = cut(regrown[depths[node]], root=node)
         total, kept = cost(fresh, criteria, price)
+        leaves, at_stake = leaves_kept(fresh, kept), wrong[node]
+        if not children:
+            # Under an old leaf, counts tell exactly which rows would get another label.
+            labels = labels_of(fresh, criteria)
+            relabelled = fresh.counts[leaves[labels[leaves] != labels[0]]] @ criteria.weights
+            at_stake = min(at_stake, relabelled.sum())
         # Each fresh leaf was fitted to these very rows, which flatters it by about one of them.
-        total += _EVIDENCE * np.sqrt(wrong[node] + 1) + price + len(leaves_kept(fresh, kept))
+        total += _EVIDENCE * np.sqrt(at_stake + 1) + price + len(leaves)
         if total < costs[node]:
             costs[node], scions[node] = total, cut(fresh, kept)
             scions[node].nodes["origin"] = 0

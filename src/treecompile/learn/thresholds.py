@@ -41,7 +41,9 @@ def short_threshold(below: float, above: float, places: int | None) -> float:
         choice = _roundest(middle, width / 4, finest=0)
     elif places:
         step = Decimal(1).scaleb(-places)
-        choice = ((middle / step).to_integral_value(ROUND_CEILING) - _HALF) * step
+        # Rounding to half steps undoes the error that single precision put into the two ends.
+        halves = (2 * middle / step).to_integral_value()
+        choice = ((halves / 2).to_integral_value(ROUND_CEILING) - _HALF) * step
     else:
         choice = low
     if places != 0 and not low + width / 8 <= choice <= high - width / 8:

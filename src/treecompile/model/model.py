@@ -44,6 +44,8 @@ class Training(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=Tr
     """The share of training rows that came out right while they were held out."""
     left_out: dict[str, str] = {}
     """Columns that were not offered to the learner, each with the reason."""
+    unused: tuple[str, ...] = ()
+    """Columns that were offered, and that no split reads."""
 
 
 class Model(Struct, frozen=True, dict=True, omit_defaults=True, forbid_unknown_fields=True):

@@ -21,6 +21,7 @@ def summary(model: Model, base: Model | None, written: Sequence[object]) -> str:
         "Target": f"{plain(model.target)} ({counted(len(model.classes), 'class', 'classes')})",
         "Rows": f"{rows:,}",
         "Used": _some([plain(column.name) for column in model.columns]) or "no column",
+        "Not needed": _some([plain(name) for name in training.unused]),
         "Left out": _some([f"{plain(name)} ({why})" for name, why in training.left_out.items()]),
         "Leaves": f"{model.n_leaves:,}",
         "Accuracy": f"{measured}; {guess}",
@@ -28,7 +29,7 @@ def summary(model: Model, base: Model | None, written: Sequence[object]) -> str:
         "Note": _note(model),
         "Wrote": ", ".join(map(str, written)),
     }
-    return "\n".join(f"{name:9} {text}" for name, text in facts.items() if text)
+    return "\n".join(f"{name:11} {text}" for name, text in facts.items() if text)
 
 
 def _some(words: Sequence[str]) -> str:

@@ -5,6 +5,8 @@ from collections import Counter
 import numpy as np
 
 from treecompile.errors import TreecompileError
+from treecompile.indb.relation import Relation
+from treecompile.indb.scoring import Query
 from treecompile.model.model import Model
 from treecompile.notices import counted, notice
 from treecompile.review.metrics import Count, Evaluation, Outcome, evaluation
@@ -27,10 +29,7 @@ def evaluate_source(
     tally = Counter[tuple[int, int, int]]()
     first_rows: list[tuple[int, int, int]] = []
     for frame in source.frames:
-        try:
-            (name,) = find_columns([target], frame.columns.tolist(), source.title)
-        except TreecompileError as error:
-            raise TreecompileError(f"{error} --target names the column of true labels.") from None
+        name = _find_target(target, frame.columns.tolist(), source.title)
         answers = model.interpreter.answer(features.read(frame))
         rules = np.zeros(len(frame), int) if answers.rules is None else answers.rules
         true = truth.read(frame[name])
@@ -38,6 +37,41 @@ def evaluate_source(
         tally.update(rows)
         first_rows += rows[: SMALL_TABLE_ROWS - len(first_rows)]
     features.report()
+    return _evaluation(model, target, truth, tally, first_rows)
+
+
+def evaluate_relation(model: Model, relation: Relation, target: str) -> Evaluation:
+    """The engine scores and counts, so no row leaves it."""
+    name, source = (
+        _find_target(target, list(relation.types), relation.title),
+        Source(relation.title, []),
+    )
+    found, truth = (
+        Query(model, relation, proba=False).tally(name),
+        LabelReader(model.classes, source),
+    )
+    true = truth.read(found["true"].rename(name)).tolist()
+    tally = Counter[tuple[int, int, int]]()
+    for (rule, predicted, _, rows), code in zip(found.to_numpy().tolist(), true, strict=True):
+        tally[rule, predicted, code] += rows
+    source.notes.flush()
+    return _evaluation(model, target, truth, tally, [])
+
+
+def _find_target(target: str, names: list[str], title: str) -> str:
+    try:
+        return find_columns([target], names, title)[0]
+    except TreecompileError as error:
+        raise TreecompileError(f"{error} --target names the column of true labels.") from None
+
+
+def _evaluation(
+    model: Model,
+    target: str,
+    truth: LabelReader,
+    tally: Counter[tuple[int, int, int]],
+    first_rows: list[tuple[int, int, int]],
+) -> Evaluation:
     if unlabelled := sum(rows for (_, _, code), rows in tally.items() if code == MISSING):
         notice(f"Left out {counted(unlabelled, 'row')} with no {quoted(target)}.")
     labels = truth.labels

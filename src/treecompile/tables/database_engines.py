@@ -69,6 +69,10 @@ class Database(ABC):
         for names, rows in self.chunks(sql):
             yield pd.DataFrame(list(map(tuple, rows)), columns=names, dtype=object)
 
+    def frame(self, sql: str) -> pd.DataFrame:
+        """A whole result of numbers and text, by the engine's quickest way."""
+        return self._guarded(lambda: self._frame(sql))
+
     def column_types(self, table: str) -> dict[str, ColumnType]:
         """From the schema, in the table's order. `table` may be `schema.name`."""
         types = self._guarded(lambda: self._type_names(name_parts(table)))
@@ -94,6 +98,13 @@ class Database(ABC):
 
     def _rows(self, sql: str) -> list[tuple[Any, ...]]:
         return [tuple(row) for _, rows in self._chunks(sql) for row in rows]
+
+    def _frame(self, sql: str) -> pd.DataFrame:
+        import pandas as pd
+
+        with closing(self.connection.cursor()) as cursor:
+            cursor.execute(sql)
+            return pd.DataFrame(cursor.fetchall(), columns=[each[0] for each in cursor.description])
 
     def _chunks(self, sql: str) -> Iterator[Chunk]:
         with closing(self._cursor()) as cursor:
@@ -151,6 +162,9 @@ class _Ibis(Database):
 
 class DuckDB(_Ibis):
     dialect = "duckdb"
+
+    def _frame(self, sql: str) -> pd.DataFrame:
+        return self.connection.execute(sql).df()  # type: ignore[no-any-return]
 
     def _chunks(self, sql: str) -> Iterator[Chunk]:
         # A cursor would be a new connection, without this one's settings and views.
@@ -215,6 +229,9 @@ class Spark(Database):
 
     def _rows(self, sql: str) -> list[tuple[Any, ...]]:
         return [tuple(row) for row in self.connection.sql(sql).collect()]
+
+    def _frame(self, sql: str) -> pd.DataFrame:
+        return self.connection.sql(sql).toArrow().to_pandas()  # type: ignore[no-any-return]
 
     def _chunks(self, sql: str) -> Iterator[Chunk]:
         frame = self.connection.sql(sql)

@@ -32,6 +32,11 @@ def name_key(name: str) -> str:
     return fold(name).replace(" ", "_")
 
 
+def names_in(names: Sequence[str]) -> list[str]:
+    """One column's name, or several, as a list."""
+    return [names] if isinstance(names, str) else list(dict.fromkeys(map(str, names)))
+
+
 def check_width(n_columns: int, title: str) -> None:
     if n_columns > MAX_COLUMNS:
         raise TreecompileError(

@@ -24,11 +24,12 @@ from treecompile.tables.names import check_names
 from treecompile.tables.numbers import Notation
 from treecompile.tables.options import ReadOptions
 from treecompile.tables.source import Request, Source
+from treecompile.tables.whereabouts import PARQUET_SUFFIXES
 
 Opener = Callable[[Path, str, ReadOptions, Request, ExitStack], Source]
 
 _OPENERS: dict[str, Opener] = (
-    dict.fromkeys((".parquet", ".pq"), open_parquet)
+    dict.fromkeys(PARQUET_SUFFIXES, open_parquet)
     | dict.fromkeys((".jsonl", ".ndjson", ".json"), open_json_lines)
     | dict.fromkeys((".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"), open_workbook)
 )

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from treecompile.tables.features import FeatureReader
+from treecompile.tables.names import names_in
 from treecompile.tables.opening import open_source
 from treecompile.tables.options import ReadOptions as ReadOptions
 from treecompile.tables.schema import Column
@@ -24,7 +25,7 @@ def read_training(
 ) -> TrainingTable:
     """Rows to learn from. With `as_given`, only `ignore` leaves a named column out."""
     target = None if target is None else str(target)
-    ignore, keep, categorical = map(_names, (ignore, keep, categorical))
+    ignore, keep, categorical = map(names_in, (ignore, keep, categorical))
     request = Request(() if target is None else (target,), texts=tuple(categorical))
     with open_source(data, options, request) as source:
         (frame,) = source.frames
@@ -55,7 +56,3 @@ def read_features(data: Any, columns: Sequence[Column], options: ReadOptions) ->
 def request_for(columns: Sequence[Column], streamed: bool = False) -> Request:
     texts = tuple(column.name for column in columns if column.kind == "text")
     return Request(tuple(column.name for column in columns), texts, streamed)
-
-
-def _names(names: Sequence[str]) -> list[str]:
-    return [names] if isinstance(names, str) else list(dict.fromkeys(map(str, names)))

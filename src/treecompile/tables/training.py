@@ -26,9 +26,10 @@ _ROW_NUMBER_NAME = re.compile(
     re.IGNORECASE,
 )
 _TOTALS = {"total", "totals", "grand total", "sum"}
-_WHY_LEFT_OUT = {
+WHY_LEFT_OUT = {
     "empty": "Left out {}: no row has a value.",
     "row numbers": "Left out {} as row numbers. --keep overrides that.",
+    "unsupported type": "Left out {} for its type. --categorical reads it as text.",
     "dates": "Left out {} as dates. To use one, derive a number from it, such as an age in days.",
 }
 
@@ -51,10 +52,7 @@ def training_table(
         set(find_columns(wanted, names, source.title)) for wanted in (ignore, keep, categorical)
     )
     target = names[-1] if target is None else find_columns([target], names, source.title)[0]
-    if target in ignored:
-        raise TreecompileError(
-            f"{quoted(target)} is the target, so it cannot be ignored. Name another with --target."
-        )
+    refuse_ignored_target(target, ignored)
     if source.is_file and _ends_in_total(frame):
         notice(f"Left out the last row, {quoted(str(frame.iat[-1, 0]))}, as a total.")
         frame = frame[:-1]
@@ -71,10 +69,17 @@ def training_table(
         wanted = name in kept or (as_given and not name.startswith(UNNAMED))
         if reason := None if wanted else _reason_to_leave_out(inferred):
             left_out[name] = reason
-            source.notes.add(_WHY_LEFT_OUT[reason], name)
+            source.notes.add(WHY_LEFT_OUT[reason], name)
         else:
             features.append(inferred.values)
     return TrainingTable(source.name, features, target, classes, labels, left_out)
+
+
+def refuse_ignored_target(target: str, ignored: Collection[str]) -> None:
+    if target in ignored:
+        raise TreecompileError(
+            f"{quoted(target)} is the target, so it cannot be ignored. Name another with --target."
+        )
 
 
 def _ends_in_total(frame: pd.DataFrame) -> bool:
@@ -115,22 +120,26 @@ def _target(
         were_whole = inferred.is_whole or data.min() == MISSING
         if were_whole and (np.abs(distinct) <= 2**53).all() and not (distinct % 1).any():
             levels = [int(level) for level in levels]
-        if not np.isfinite(distinct).all():
-            raise TreecompileError(f"The target {quoted(name)} holds infinity. Correct that cell.")
     elif column.kind == "boolean":
         data, used = _number_codes(np.where(data == MISSING, np.nan, data))
         levels = [bool(level) for level in used]
+    check_classes(name, levels)
+    return tuple(levels), data.astype(np.int32, copy=False)
+
+
+def check_classes(name: str, levels: Sequence[Label]) -> None:
+    if np.inf in levels or -np.inf in levels:
+        raise TreecompileError(f"The target {quoted(name)} holds infinity. Correct that cell.")
     if not levels:
         raise TreecompileError(
             f"The target {quoted(name)} is empty in every row. Name another with --target."
         )
     if len(levels) > MAX_CLASSES:
         raise TreecompileError(
-            f"The target {quoted(name)} has {len(levels):,} different values, over the limit of "
+            f"The target {quoted(name)} has more different values than the limit of "
             f"{MAX_CLASSES:,} classes: it looks like a quantity or an identifier, not a class. "
             "Group its values into a few classes, or name another column with --target."
         )
-    return tuple(levels), data.astype(np.int32, copy=False)
 
 
 def _number_codes(numbers: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:

@@ -1,0 +1,73 @@
+"""SQL that tells each row its node, its class and its fold."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from msgspec.structs import replace
+
+from treecompile.emit.sql import to_sql
+from treecompile.indb.reading import Reader
+from treecompile.learn.binning import Bins
+from treecompile.learn.draft import Draft
+from treecompile.learn.finishing import columns_read, reading_order, to_tree
+from treecompile.learn.ground import N_FOLDS
+from treecompile.learn.pruning import cut, reached
+from treecompile.model.model import Model
+from treecompile.model.tree import GroupSplit, Leaf, Node, Tree
+from treecompile.tables.schema import Column, Label
+
+_DEALT_IN_TURN = 100_000
+"""Rows. Dealing needs a sort in every scan."""
+_SAMPLE_ROWS = 50_000
+
+
+def slot_sql(
+    reader: Reader, draft: Draft, slots: dict[int, int], schema: Sequence[Column], bins: Bins
+) -> str:
+    """The slot of the node that a row reaches, among `slots`, or else 0."""
+    leads_there = np.zeros(len(draft.nodes), np.bool_)
+    leads_there[list(slots)] = True
+    kept = np.zeros_like(leads_there)
+    for node in draft.splits()[::-1].tolist():
+        if node not in slots:
+            kept[node] = leads_there[node] = leads_there[draft.children(node)].any()
+    paths, originals = cut(draft, kept), reached(draft, kept)
+    paths.counts[:] = 1
+    tree = to_tree(paths, np.zeros(len(originals), np.int64), schema, bins)
+    numbered = [
+        replace(node, rule=slots.get(int(originals[index]), 0)) if isinstance(node, Leaf) else node
+        for node, index in zip(tree.nodes, reading_order(paths, bins), strict=True)
+    ]
+    return _rule_sql(reader, numbered, columns_read(tree, schema))
+
+
+def class_sql(reader: Reader, target: Column, classes: Sequence[Label]) -> str:
+    """A row's position among the classes; past their end for a label that is not one of them."""
+    if target.kind == "number":
+        arms = (f"WHEN {reader.literal(float(y))} THEN {at}" for at, y in enumerate(classes))
+        return f"CASE {reader.target} {' '.join(arms)} ELSE {len(classes)} END"
+    size = len(classes)
+    groups = (*((label,) for label in classes), ())
+    split = GroupSplit(target.name, groups, tuple(range(1, size + 2)), size, size)
+    return _rule_sql(reader, [split, *(Leaf(at, 0, (1,)) for at in range(size + 1))], (target,))
+
+
+def _rule_sql(reader: Reader, nodes: Sequence[Node], columns: tuple[Column, ...]) -> str:
+    model = Model("", ("",), columns, (Tree(tuple(nodes)),))
+    return f"(\n{to_sql(model, reader.dialect.name, expression=True, rule=True)}\n)"
+
+
+def fold_sql(reader: Reader, schema: Sequence[Column], label: str, n_rows: int) -> str:
+    """A fold from the row's content. Where rows often repeat, the copies are dealt in turn."""
+    cells = [reader.cell(column.name, column.kind) for column in schema]
+    hashed = reader.engine.hashed([*cells, label])
+    if n_rows <= _DEALT_IN_TURN:
+        return f"(ROW_NUMBER() OVER (ORDER BY {label}, {hashed}) - 1) % {N_FOLDS}"
+    one_in = n_rows // _SAMPLE_ROWS
+    sampled = f"FROM ({reader.select({'h': hashed})}) AS hashes WHERE h % {one_in} = 0"
+    distinct = int(reader.fetch(f"SELECT COUNT(DISTINCT h) AS n {sampled}")["n"].iloc[0])
+    if distinct * one_in < 0.8 * n_rows:
+        return (
+            f"(ROW_NUMBER() OVER (PARTITION BY {hashed} ORDER BY {hashed}) + {hashed}) % {N_FOLDS}"
+        )
+    return f"{hashed} % {N_FOLDS}"
