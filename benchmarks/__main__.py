@@ -19,7 +19,7 @@ def amount(value: float, unit: str) -> str:
 
 
 def line(row: Row) -> str:
-    ratio = row.theirs / row.ours
+    ratio = float(row.theirs / row.ours)
     target = "" if row.target is None else f"{row.target:.2g}x" + ", missed" * (ratio < row.target)
     times = (amount(value, row.unit) for value in (row.ours, row.theirs))
     cells = [row.work, row.peer, *times, f"{ratio:.3g}x", target, row.note]

@@ -15,6 +15,8 @@ MAX_BINS = 256
 """In a table too large to give each number a bin of its own."""
 SAMPLE_ROWS = 8192
 _CACHED_CELLS = 200_000
+_MARKS = 2048
+_GUIDE = np.dtype([("origin", "f8"), ("scale", "f8"), ("span", "i8"), ("first", "u1", (_MARKS,))])
 
 
 class Bins(NamedTuple):
@@ -60,10 +62,11 @@ def bin_table(columns: Array, schema: Sequence[Column], arrays: list[Array], has
     spans = in_parallel(span, positions) if large else [span(position) for position in positions]
     columns["coarse"] = [low is not high for low, high in spans]
     bins = lay_out(columns, spans, len(hashes))
+    guides = _guides(bins)
 
     def bin_block(block: slice) -> None:
         rows = np.arange(block.start, block.stop, dtype=np.uint32)
-        _fill(columns, bins.high, rows, np.empty(len(rows)), np.empty_like(rows), bins.cells[block])
+        _fill(bins, guides, rows, np.empty(len(rows)), np.empty_like(rows))
 
     in_blocks(bin_block, len(hashes), max(256, _CACHED_CELLS // max(len(schema), 20)))
     return bins
@@ -90,27 +93,44 @@ def _present(numbers: Array) -> Array:
     return ordered[: np.searchsorted(ordered, np.nan)]
 
 
+def _guides(bins: Bins) -> Array:
+    """For each column of numbers, a table that nearly finds a value's bin by arithmetic alone."""
+    guides = np.zeros(len(bins.columns), _GUIDE)
+    guides["span"] = bins.columns["n_bins"] - 1
+    if len(bins.cells) <= SAMPLE_ROWS:
+        return guides
+    for guide, column in zip(guides, bins.columns, strict=True):
+        edges = bins.high[column["first_bin"] + 1 : column["first_bin"] + column["n_bins"] - 1]
+        if not column["coded"] and len(edges) > 1 and np.abs(edges).max() < 1e300:
+            guide["origin"], guide["scale"] = edges[0], (_MARKS - 1) / max(np.ptp(edges), 1e-300)
+            marks = ((edges - guide["origin"]) * guide["scale"]).astype(np.int64)
+            guide["first"] = np.searchsorted(marks, np.arange(_MARKS))
+            guide["span"] = np.bincount(marks).max() + 1
+    return guides
+
+
 @lean_kernel
-def _fill(
-    columns: Array, highs: Array, rows: Array, values: Array, found: Array, cells: Array
-) -> None:
-    for index in range(len(columns)):
-        column = columns[index]
+def _fill(bins: Bins, guides: Array, rows: Array, values: Array, found: Array) -> None:
+    cells = bins.cells[rows[0] :]
+    for index in range(len(guides)):
+        column, guide = bins.columns[index], guides[index]
         gather(column, rows, values)
         if column["coded"]:
             for row in range(len(rows)):
                 cells[row, index] = np.int64(values[row]) + 1
             continue
-        # A binary search, one step for all rows at a time, so that no step waits for another.
-        high = highs[column["first_bin"] :]
+        origin, scale, first = guide["origin"], guide["scale"], guide["first"]
         for row in range(len(rows)):
-            found[row] = 0
-        span = column["n_bins"] - 1
+            mark = (values[row] - origin) * scale
+            found[row] = first[np.uint32(min(mark if mark > 0 else 0.0, _MARKS - 1.0))]
+        # A binary search does the rest, one step for all rows at a time, so that none waits.
+        high, last = bins.high[column["first_bin"] :], np.uint32(column["n_bins"] - 1)
+        span = guide["span"]
         while span > 1:
             half = np.uint32(span // 2)
             for row in range(len(rows)):
-                step = np.uint32(found[row] + half)
-                found[row] = step if high[step] < values[row] else found[row]
+                step = min(np.uint32(found[row] + half), last)
+                found[row] += half * (high[step] < values[row])
             span -= span // 2
         for row in range(len(rows)):
             cells[row, index] = (found[row] + 1) * (values[row] == values[row])

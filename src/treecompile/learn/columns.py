@@ -3,6 +3,8 @@
 from typing import Any
 
 import numpy as np
+from llvmlite import ir
+from numba.core import cgutils, types
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
@@ -54,6 +56,19 @@ def _load(typing: Any, address: Any, number_class: Any) -> Any:
         return builder.load(builder.inttoptr(arguments[0], pointer))
 
     return number(address, number_class), generate
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def prefetch(typing: Any, address: Any) -> Any:
+    """Start loading an address into the cache."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        word, pointer = ir.IntType(32), ir.PointerType()
+        kind = ir.FunctionType(ir.VoidType(), [pointer, word, word, word])
+        call = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(call, [builder.inttoptr(arguments[0], pointer), word(0), word(3), word(1)])
+
+    return types.void(address), generate
 
 
 @inner

@@ -7,8 +7,10 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 
 from treecompile.kernels import inner
 from treecompile.learn.binning import Bins
-from treecompile.learn.columns import Array
+from treecompile.learn.columns import Array, prefetch
 from treecompile.learn.tally import Tally
+
+_AHEAD = 24
 
 
 class Cells(NamedTuple):
@@ -31,7 +33,13 @@ def count_all(bins: Bins, labels: Array, rows: Array, histogram: Array, starts: 
     for cell in range(len(histogram)):
         histogram[cell] = 0
     n_classes = np.uint64(len(histogram) // len(bins.low))
-    for row in rows:
+    first, stride = np.int64(bins.cells.ctypes.data), bins.cells.strides[0]
+    for position in range(len(rows)):
+        # A node's rows lie far apart, and waiting for each would take most of the time.
+        ahead = first + stride * rows[min(position + _AHEAD, len(rows) - 1)]
+        prefetch(ahead)
+        prefetch(ahead + stride - 1)
+        row = rows[position]
         line, of_class = bins.cells[row], histogram[labels[row] :]
         for column in range(len(starts)):
             of_class[starts[column] + line[column] * n_classes] += 1

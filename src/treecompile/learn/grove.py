@@ -6,7 +6,7 @@ import numpy as np
 
 from treecompile.kernels import THREADS, in_parallel
 from treecompile.learn.columns import Array
-from treecompile.learn.draft import Draft
+from treecompile.learn.draft import Draft, seedling
 from treecompile.learn.ground import N_FOLDS, Trial, folds_to_try
 from treecompile.learn.grower import Grower
 from treecompile.learn.hashing import deal_folds
@@ -28,7 +28,7 @@ class Grove(Grower):
         self.class_counts = np.bincount(self.labels, minlength=n_classes)
 
     def root(self) -> Draft:
-        return self.seedling(self.rows)
+        return seedling(self.class_counts, self.rows)
 
     def recount(self, draft: Draft) -> Draft:
         return self.route(draft, self.rows)

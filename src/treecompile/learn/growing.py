@@ -39,11 +39,13 @@ class Histograms(NamedTuple):
 @inner
 def is_open(draft: Draft, index: int, criteria: Criteria) -> bool:
     """Whether the criteria let a node be split."""
-    rows, n_classes = 0, 0
-    for count in draft.counts[index]:
-        rows, n_classes = rows + count, n_classes + (count > 0)
+    rows, weight, heaviest = 0, 0.0, 0.0
+    for label in range(len(criteria.weights)):
+        share = draft.counts[index, label] * criteria.weights[label]
+        rows += draft.counts[index, label]
+        weight, heaviest = weight + share, max(heaviest, share)
     roomy = draft.nodes[index]["depth"] < criteria.max_depth and rows >= 2 * criteria.min_leaf
-    return roomy and n_classes > 1
+    return roomy and weight - heaviest > criteria.price
 
 
 @inner

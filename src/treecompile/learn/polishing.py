@@ -1,6 +1,7 @@
 """Improves a pruned draft by local changes, each judged on the rows themselves."""
 
 from collections.abc import Iterator, Sequence
+from itertools import chain
 
 import numpy as np
 
@@ -26,7 +27,7 @@ def polish(
     grove: Grove, draft: Draft, criteria: Criteria, price: float, regrow: bool = False
 ) -> Draft:
     """From the root down, replace each subtree with a cheaper variant for as long as there is one."""
-    pending = [(0, 0)]
+    pending, regrown = [(0, 0)], set()
     while pending:
         node, depth = pending.pop()
         children = draft.children(node)
@@ -35,7 +36,11 @@ def polish(
         subtree = cut(draft, root=node)
         subtree.nodes["depth"][0] = depth
         best, least = None, cost(subtree, criteria, price)[0]
-        for variant in _variants(grove, subtree, criteria, regrow):
+        variants = _moved(grove, subtree, criteria)
+        if regrow and node not in regrown:
+            regrown.add(node)
+            variants = chain(variants, _regrown(grove, subtree, criteria, price))
+        for variant in variants:
             total, kept = cost(variant, criteria, price)
             if total < least - 1e-6:
                 best, least = cut(variant, kept), total
@@ -47,7 +52,8 @@ def polish(
     return pruned(draft, criteria, price)
 
 
-def _variants(grove: Grove, subtree: Draft, criteria: Criteria, regrow: bool) -> Iterator[Draft]:
+def _moved(grove: Grove, subtree: Draft, criteria: Criteria) -> Iterator[Draft]:
+    """Each branch raised to the root's place, and the root's split fitted anew to its branches."""
     branches = [cut(subtree, root=child)._replace(rows=NO_ROWS) for child in subtree.children(0)]
     raised = [grove.route(branch, subtree.rows) for branch in branches]
     yield from raised
@@ -62,10 +68,16 @@ def _variants(grove: Grove, subtree: Draft, criteria: Criteria, regrow: bool) ->
         shares = stump.counts[1:, 1] / stump.counts[1:].sum(axis=1)
         first, second = branches if shares[0] <= shares[1] else branches[::-1]
         yield grove.route(cut(stump.grafted({1: first, 2: second})), subtree.rows)
-    root = subtree.nodes[0]
-    for column in (root["column"], *root["rivals"]) if regrow else ():
+
+
+def _regrown(grove: Grove, subtree: Draft, criteria: Criteria, price: float) -> Iterator[Draft]:
+    """A look ahead: the subtree grown again from each of the best columns, to about its height."""
+    root, height = subtree.nodes[0], int(subtree.depths().max())
+    deepest = min(criteria.max_depth, int(root["depth"]) + height + 1)
+    bounded = criteria._replace(max_depth=deepest, price=price)
+    for column in (int(root["column"]), *root["rivals"].tolist()):
         if column >= 0:
-            yield grove.grow(subtree.leaf(0), criteria, int(column))
+            yield grove.grow(subtree.leaf(0), bounded, column)
 
 
 def _rightly_labelled(grove: Grove, branch: Draft, raised: Draft, criteria: Criteria) -> Array:

@@ -10,11 +10,11 @@ from treecompile.learn.ground import N_FOLDS, Trial
 from treecompile.learn.pruning import bits, cheapest, errors, labels_of, leaves_kept
 from treecompile.learn.search import Criteria
 
-DOUBLING = 0.005
+DOUBLING = 0.006
 """The accuracy that twice as many rules must add to be worth reading."""
 LOWEST_PRICE = 0.35
 _STEP = 2 ** (1 / 3)
-_SMOOTHING = 2.0
+_SMOOTHING = 2.5
 """In steps. Held-out errors jump about from one price to the next, mostly by luck."""
 
 TRIAL_SHARE = (N_FOLDS - 1) / N_FOLDS
@@ -32,9 +32,9 @@ def choose_price(grown: Draft, trials: Sequence[Trial], criteria: Criteria) -> f
     held_out = np.mean([trial.held_out[0] @ criteria.weights for trial in trials])
     blur = np.exp(-0.5 * ((steps[:, None] - steps) / _SMOOTHING) ** 2)
     smoothed = (blur * wrong).sum(axis=1) / blur.sum(axis=1)
-    # Where a class is rare, or a tree can be flawless, a few errors are all that there is to win.
+    # Less is asked where little can be won: a rare class, a flawless tree, or very many classes.
     guessing, least = wrong[-1] / held_out, wrong.min() / held_out
-    doubling = min(DOUBLING, guessing / 20, least + DOUBLING / 5)
+    doubling = min(DOUBLING, guessing / 20, least + DOUBLING / 6, (1 - least) / 60)
     loss = (smoothed / held_out + doubling * np.log2(leaves)).round(9)
     return float(prices[::-1][loss[::-1].argmin()]) / TRIAL_SHARE
 

@@ -96,7 +96,9 @@ def revise(ground: Ground, old: Draft, criteria: Criteria, price: float) -> Draf
             relabelled = fresh.counts[leaves[labels[leaves] != labels[0]]] @ criteria.weights
             at_stake = min(at_stake, relabelled.sum())
         # Each fresh leaf was fitted to these very rows, which flatters it by about one of them.
-        total += _EVIDENCE * np.sqrt(at_stake + 1) + price + len(leaves)
+        doubt = _EVIDENCE * np.sqrt(at_stake + 1) + len(leaves)
+        # Added leaves have paid their price, which already stands for such doubt.
+        total += doubt + price if children else max(doubt - price * (len(leaves) - 1), 0) + 1e-6
         if total < costs[node]:
             costs[node], scions[node] = total, cut(fresh, kept)
             scions[node].nodes["origin"] = 0

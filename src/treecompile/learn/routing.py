@@ -42,8 +42,12 @@ def divide(columns: Array, draft: Draft, index: int, shelves: Shelves) -> None:
 
 @inner
 def _codes_to_branches(node: Any, ways: Array, codes: Array, branches: Array) -> None:
-    for code in codes:
-        branches[np.uint64(np.int64(code) + 1)] = node["other"]
+    if len(branches) < len(codes):
+        for code in range(len(branches)):
+            branches[code] = node["other"]
+    else:
+        for value in codes:
+            branches[np.uint64(np.int64(value) + 1)] = node["other"]
     branches[0] = node["missing"]
     for way in ways[node["first_way"] : node["first_way"] + node["n_ways"]]:
         branches[way["code"] + 1] = way["branch"]

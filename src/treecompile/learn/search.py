@@ -40,6 +40,8 @@ class Criteria(NamedTuple):
     max_depth: int
     patience: int
     """How many splits in a row may gain no more than chance would."""
+    price: float
+    """A node that gets no more weight wrong than this cannot pay for another leaf."""
 
 
 class Bench(NamedTuple):

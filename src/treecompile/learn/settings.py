@@ -46,4 +46,5 @@ class Settings:
             int(min(self.min_leaf or 1, UNLIMITED)),
             UNLIMITED if self.max_depth is None else int(min(self.max_depth, UNLIMITED)),
             1 if self.prunes else UNLIMITED,
+            0.0,
         )

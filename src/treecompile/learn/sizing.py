@@ -74,8 +74,8 @@ def search_within(
 
     best = min((fitted(grove.recount(draft)) for draft in drafts), key=total)
     tight = _price_for(drafts[0], criteria, max_leaves)
-    for factor in (0.5, 1.0, 0.25, 0.7):
+    for factor in (1.0, 0.5, 0.7):
         rebuilt = polish(grove, best, criteria, max(tight * factor, price), regrow=True)
         rebuilt.nodes["depth"] = rebuilt.depths()
-        best = min(best, fitted(grove.grow_leaves(rebuilt, criteria)), key=total)
+        best = min(best, fitted(grove.grow_leaves(rebuilt, criteria._replace(price=price))), key=total)
     return polish(grove, best, criteria, price)

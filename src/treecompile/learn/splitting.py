@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from treecompile.kernels import inner
-from treecompile.learn.tally import Tally, sort_by_key, x_log_x
+from treecompile.learn.tally import Tally, sort_by_key, sort_roughly, x_log_x
 
 NO_SPLIT = -np.inf
 
@@ -19,6 +19,7 @@ NO_SPLIT = -np.inf
 _THRESHOLD_SHARE, _SUBSET_SHARE = 0.5, 1.2
 _IMAGINED_ROWS = 2.0
 _STARTS = 3
+_MANY_CATEGORIES = 48
 
 
 class Totals(NamedTuple):
@@ -39,22 +40,26 @@ class Totals(NamedTuple):
 @inner
 def best_cut(tally: Tally, size: int, node: Totals, subset_fee: float) -> tuple[float, float, int]:
     """The gain, charge and position of the best cut through the first `size` of `tally.order`."""
-    classes, table = tally.classes, tally.x_log_x
+    classes, table, terms = tally.classes, tally.x_log_x, 0.0
     for slot in range(node.n_classes):
         classes[slot]["left"] = 0.0
+        classes[slot]["term"] = x_log_x(classes[slot]["total"], table)
+        terms += classes[slot]["term"]
     best_gain, best_charge, best_position = NO_SPLIT, 0.0, 0
-    left_rows = 0
+    left_rows, left_weight = 0, 0.0
     for position in range(1, size):
         entry = tally.order[np.uint64(position - 1)]
         left_rows += tally.entries[entry]["rows"]
-        left_weight, bits = 0.0, 0.0
         for slot in range(node.n_classes):
-            share = classes[slot]
-            left = share["left"] + tally.counts[entry, slot] * share["weight"]
-            share["left"] = left
-            left_weight += left
-            bits -= x_log_x(left, table) + x_log_x(share["total"] - left, table)
-        bits += x_log_x(left_weight, table) + x_log_x(node.weight - left_weight, table)
+            # Among many classes, most are absent from any one entry and keep their term.
+            if node.n_classes <= 4 or tally.counts[entry, slot]:
+                share = classes[slot]
+                moved = tally.counts[entry, slot] * share["weight"]
+                left = share["left"] + moved
+                term = x_log_x(left, table) + x_log_x(share["total"] - left, table)
+                left_weight, terms = left_weight + moved, terms + (term - share["term"])
+                share["left"], share["term"] = left, term
+        bits = x_log_x(left_weight, table) + x_log_x(node.weight - left_weight, table) - terms
         charge = 0.0
         if subset_fee:
             unlisted = x_log_x(float(position), table) + x_log_x(float(size - position), table)
@@ -128,6 +133,8 @@ def _sort_by_lean(tally: Tally, first: int, n_entries: int, node: Totals) -> Non
             weight += share
         tally.keys[entry] = lean / weight
         tally.order[entry - first] = entry
+    if n_entries > _MANY_CATEGORIES:
+        sort_roughly(tally, first, n_entries)
     sort_by_key(tally.order, tally.keys, n_entries - first)
 
 

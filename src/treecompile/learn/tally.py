@@ -21,6 +21,7 @@ CLASS = np.dtype(
         ("weight", "f8"),  # of one row
         ("total", "f8"),  # weight of all its rows at the node
         ("left", "f8"),  # weight so far to the left of a cut
+        ("term", "f8"),  # x_log_x of that, plus x_log_x of the rest
         ("lean", "f8"),  # how much more at home it is on the right
     ]
 )
@@ -40,6 +41,7 @@ class Tally(NamedTuple):
     order: Array
     """Room to arrange the entries."""
     keys: Array
+    buckets: Array
     x_log_x: Array
 
 
@@ -50,6 +52,7 @@ def new_tally(n_entries: int, n_classes: int) -> Tally:
         np.empty(n_classes, CLASS),
         np.empty(n_entries, np.uint32),
         np.empty(n_entries),
+        np.empty(n_entries + 1, np.uint32),
         _X_LOG_X,
     )
 
@@ -61,6 +64,25 @@ def x_log_x(weight: float, table: Array) -> float:
     if whole == weight and np.uint64(whole) < np.uint64(len(table)):
         return table[np.uint64(whole)]  # type: ignore[no-any-return]
     return weight * np.log2(weight) if weight > 0 else 0.0
+
+
+@inner
+def sort_roughly(tally: Tally, first: int, stop: int) -> None:
+    """Order these entries by buckets of their keys, which leaves a full sort little to move."""
+    keys, buckets, size = tally.keys, tally.buckets, stop - first
+    least = greatest = keys[first]
+    for entry in range(first, stop):
+        least, greatest = min(least, keys[entry]), max(greatest, keys[entry])
+        buckets[entry - first] = 0
+    scale = (size - 1.5) / max(greatest - least, 1e-300)
+    for entry in range(first, stop):
+        buckets[np.uint32((keys[entry] - least) * scale) + 1] += 1
+    for bucket in range(1, size):
+        buckets[bucket] += buckets[bucket - 1]
+    for entry in range(first, stop):
+        bucket = np.uint32((keys[entry] - least) * scale)
+        tally.order[buckets[bucket]] = entry
+        buckets[bucket] += 1
 
 
 @inner
