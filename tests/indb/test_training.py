@@ -101,7 +101,7 @@ def test_gains_and_base_work_from_counts(name, capsys):
     there = capsys.readouterr().out
     tc.train(EXAMPLES / "restaurant.csv", textbook=True, gains=True)
     assert there == capsys.readouterr().out
-    old, frame = tc.train(loans(2000)), loans(2000, seed=1)
+    old, frame = tc.train(loans(4000)), loans(4000, seed=1)
     segment = (frame["age"] > 70) & (frame["home"] == "own")
     frame.loc[segment, "y"] = "bad"
     new = tc.train(loaded(name, frame), table="loans", base=old)

@@ -8,7 +8,7 @@ import numpy as np
 
 from treecompile.learn.columns import Array
 
-RIVALS = 3
+RIVALS = 4
 NO_ROWS = np.empty(0, np.uint32)
 _HEAD_START = 4
 """Extra stalls allowed until some split gains, so that a parity of several columns is found."""
@@ -31,7 +31,7 @@ NODE = np.dtype(
         ("other", "i4"),
         ("depth", "i4"),
         ("stalls", "i4"),  # splits in a row, just above it, that gained no more than chance
-        ("rivals", "i4", (RIVALS,)),  # the next best columns, or -1
+        ("rivals", "i4", (RIVALS,)),  # the best columns here, or -1; in a leaf, its parent's
         ("origin", "i4"),  # 1 + the node of a base model that it stands for, or 0
     ],
     align=True,
@@ -93,7 +93,7 @@ class Draft(NamedTuple):
     def leaf(self, node: int) -> Draft:
         """One node alone, to be grown afresh from its depth."""
         alone = seedling(self.counts[node], self.rows_of(node))
-        for field in ("depth", "stalls"):
+        for field in ("depth", "stalls", "rivals"):
             alone.nodes[field] = self.nodes[field][node]
         return alone
 

@@ -16,7 +16,7 @@ from treecompile.learn.settings import UNLIMITED
 from treecompile.tables.table import Values
 
 _SMALL_TABLE = 3000
-"""Up to this many rows, cross-validation is noisy and cheap, so it is done twice."""
+"""Up to this many rows, cross-validation is noisy and cheap, so it is done three times."""
 _WORTH_THREADS = 200_000
 """Cells."""
 
@@ -38,7 +38,7 @@ class Grove(Grower):
 
     def grow_with_trials(self, criteria: Criteria) -> tuple[Draft, list[Trial]]:
         n_rows = len(self.rows)
-        deals = range(2 if n_rows <= _SMALL_TABLE else 1)
+        deals = range(3 if n_rows <= _SMALL_TABLE else 1)
         folds = [deal_folds(self.hashes, self.labels, N_FOLDS, deal) for deal in deals]
         held = [dealt == fold for dealt in folds for fold in range(folds_to_try(n_rows))]
 

@@ -9,7 +9,7 @@ from treecompile.kernels import in_parallel
 from treecompile.learn.binning import Bins, bin_table, describe
 from treecompile.learn.columns import Array, point_at, readable
 from treecompile.learn.counting import new_cells
-from treecompile.learn.draft import Draft, seedling
+from treecompile.learn.draft import RIVALS, Draft, seedling
 from treecompile.learn.growing import ANY_COLUMN, PROGRESS, TASK, Histograms, grow
 from treecompile.learn.hashing import row_hashes
 from treecompile.learn.refining import ZOOM_BINS
@@ -25,8 +25,8 @@ def new_bench(bins: Bins, n_classes: int) -> Bench:
     n_bins = int(bins.columns["n_bins"].max(initial=ZOOM_BINS))
     n_rows = len(bins.cells)
     shelves = Shelves(np.empty(n_rows), np.empty(n_rows, np.uint32), np.empty(n_bins, np.int32))
-    scores = np.empty(len(bins.columns))
-    return Bench(new_tally(n_bins + 1, n_classes), new_cells(n_bins, n_classes), shelves, scores)
+    ranks = np.empty(len(bins.columns)), np.empty(RIVALS, np.int32)
+    return Bench(new_tally(n_bins + 1, n_classes), new_cells(n_bins, n_classes), shelves, *ranks)
 
 
 def room_for_a_split(bins: Bins, criteria: Criteria) -> tuple[int, int]:

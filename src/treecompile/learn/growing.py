@@ -8,7 +8,7 @@ from treecompile.kernels import inner, lean_kernel
 from treecompile.learn.binning import Bins
 from treecompile.learn.columns import Array
 from treecompile.learn.counting import count_all
-from treecompile.learn.draft import Draft
+from treecompile.learn.draft import RIVALS, Draft
 from treecompile.learn.routing import divide
 from treecompile.learn.search import (
     Bench,
@@ -64,13 +64,15 @@ def split_node(
     node, used = draft.nodes[index], progress[0]
     rows = draft.rows[node["start"] : node["stop"]]
     totals = total_up(draft.counts[index], criteria, bench.tally)
-    n_columns = len(bins.columns)
+    n_columns, rivals = len(bins.columns), bench.rivals
+    for place in range(RIVALS):
+        rivals[place] = node["rivals"][place]
     gain, charge, size = NO_SPLIT, 0.0, 0
     # The last turn searches the winner again, exactly, and leaves its split in the tally.
     for turn in range(0 if column == ANY_COLUMN else n_columns, n_columns + 1):
         last = turn == n_columns
         if last and column == ANY_COLUMN:
-            column = take_best(bench.scores, totals.tie, node["rivals"])
+            column = take_best(bench.scores, totals, node["rivals"], rivals)
             if column == ANY_COLUMN:
                 return False
         gain, charge, size = search_column(
@@ -87,6 +89,8 @@ def split_node(
     write_split(draft, node, bins.columns[column], bench.tally, size, totals)
     for child in draft.nodes[used["n_nodes"] : used["n_nodes"] + node["n_children"]]:
         child["depth"], child["stalls"] = node["depth"] + 1, stalls
+        for place in range(RIVALS):
+            child["rivals"][place] = node["rivals"][place] = rivals[place]
     used["n_nodes"] += node["n_children"]
     used["n_ways"] += node["n_ways"]
     return True

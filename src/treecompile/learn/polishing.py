@@ -75,7 +75,7 @@ def _regrown(grove: Grove, subtree: Draft, criteria: Criteria, price: float) -> 
     root, height = subtree.nodes[0], int(subtree.depths().max())
     deepest = min(criteria.max_depth, int(root["depth"]) + height + 1)
     bounded = criteria._replace(max_depth=deepest, price=price)
-    for column in (int(root["column"]), *root["rivals"].tolist()):
+    for column in dict.fromkeys((int(root["column"]), *root["rivals"].tolist())):
         if column >= 0:
             yield grove.grow(subtree.leaf(0), bounded, column)
 

@@ -10,8 +10,11 @@ from treecompile.learn.ground import N_FOLDS, Trial
 from treecompile.learn.pruning import bits, cheapest, errors, labels_of, leaves_kept
 from treecompile.learn.search import Criteria
 
-DOUBLING = 0.006
+DOUBLING = 0.005
 """The accuracy that twice as many rules must add to be worth reading."""
+_STANDARD_ERRORS = 0.2
+_FEW_RULES = 8
+"""Added to the count of rules, because four are hardly more to read than two."""
 LOWEST_PRICE = 0.35
 _STEP = 2 ** (1 / 3)
 _SMOOTHING = 2.5
@@ -32,11 +35,16 @@ def choose_price(grown: Draft, trials: Sequence[Trial], criteria: Criteria) -> f
     held_out = np.mean([trial.held_out[0] @ criteria.weights for trial in trials])
     blur = np.exp(-0.5 * ((steps[:, None] - steps) / _SMOOTHING) ** 2)
     smoothed = (blur * wrong).sum(axis=1) / blur.sum(axis=1)
-    # Less is asked where little can be won: a rare class, a flawless tree, or very many classes.
-    guessing, least = wrong[-1] / held_out, wrong.min() / held_out
-    doubling = min(DOUBLING, guessing / 20, least + DOUBLING / 6, (1 - least) / 60)
-    loss = (smoothed / held_out + doubling * np.log2(leaves)).round(9)
+    doubling = _doubling(wrong.min() / held_out, wrong[-1] / held_out, grown.counts[0].sum())
+    loss = (smoothed / held_out + doubling * np.log2(leaves + _FEW_RULES)).round(9)
     return float(prices[::-1][loss[::-1].argmin()]) / TRIAL_SHARE
+
+
+def _doubling(least: float, guessing: float, n_rows: int) -> float:
+    """The accuracy that twice as many rules must add, given the best error and a lone leaf's."""
+    doubt = _STANDARD_ERRORS * np.sqrt(least * (1 - least) / n_rows)
+    # Less is asked where little can be won: a rare class, a flawless tree, or very many classes.
+    return float(min(DOUBLING + doubt, guessing / 20, least + DOUBLING / 5, (1 - least) / 40))
 
 
 def held_out_errors(trial: Trial, criteria: Criteria, weighted: bool) -> Array:

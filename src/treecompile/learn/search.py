@@ -29,6 +29,8 @@ from treecompile.learn.splitting import (
 from treecompile.learn.tally import Tally, x_log_x
 
 _FEW_BINS = 8
+_HEAD_START = 1.5
+"""Bits, for the parent's best column. Among few rows, many columns do equally well by chance."""
 _LARGEST = np.finfo(np.float64).max
 
 
@@ -52,6 +54,7 @@ class Bench(NamedTuple):
     shelves: Shelves
     scores: Array
     """Each column's gain less its charge, at the node last searched."""
+    rivals: Array
 
 
 @inner
@@ -145,21 +148,20 @@ def _first_above(tally: Tally, size: int) -> int:
 
 
 @inner
-def take_best(scores: Array, tie: float, rivals: Array) -> int:
+def take_best(scores: Array, node: Totals, parents: Array, rivals: Array) -> int:
     """The column with the best score, or -1. Ties go to the first, and columns are in name order."""
-    winner = -1
-    for place in range(RIVALS + 1):
+    for place in range(RIVALS):
+        if parents[place] >= 0:
+            scores[parents[place]] += node.fee * _HEAD_START * (1 - place / RIVALS)
+    for place in range(RIVALS):
         best, best_score = -1, NO_SPLIT
         for column in range(len(scores)):
-            if scores[column] > best_score + tie:
+            if scores[column] > best_score + node.tie:
                 best, best_score = column, scores[column]
         if best >= 0:
             scores[best] = NO_SPLIT
-        if place:
-            rivals[place - 1] = best
-        else:
-            winner = best
-    return winner
+        rivals[place] = best
+    return np.int64(rivals[0])  # type: ignore[return-value]
 
 
 @inner

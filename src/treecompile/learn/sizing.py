@@ -77,5 +77,7 @@ def search_within(
     for factor in (1.0, 0.5, 0.7):
         rebuilt = polish(grove, best, criteria, max(tight * factor, price), regrow=True)
         rebuilt.nodes["depth"] = rebuilt.depths()
-        best = min(best, fitted(grove.grow_leaves(rebuilt, criteria._replace(price=price))), key=total)
+        best = min(
+            best, fitted(grove.grow_leaves(rebuilt, criteria._replace(price=price))), key=total
+        )
     return polish(grove, best, criteria, price)
