@@ -88,7 +88,9 @@ def scaling() -> Iterator[Row]:
             rounds=2,
         )
         yield Row(f"{work}, 5,000,000 rows", "12 times 500,000 rows", more, 12 * fewer, 1)
-    del small, large
+
+
+def memory() -> Iterator[Row]:
     for work, frame in (("numbers", generated(MILLION)), ("mixed", generated(MILLION, **MIXED))):
         tracemalloc.start()
         tc.train(frame)
@@ -111,5 +113,6 @@ def run(data: Path | None) -> Iterator[Row]:
     )
     yield from (real_table(name, frame) for name, frame in real(data))
     yield from scaling()
+    yield from memory()
     yield default("20 numbers")
     yield default("10 numbers and 10 `str`", **MIXED)

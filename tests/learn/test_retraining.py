@@ -72,6 +72,12 @@ def test_a_new_spelling_of_an_old_category_keeps_its_branch():
     assert numbered(new).keys() == numbered(old).keys()
 
 
+def test_an_approved_tree_is_not_cut_back_just_for_its_size():
+    frame = loans(2000, noise=0.3)
+    old = tc.train(frame, prune=False, max_leaves=40)
+    assert numbered(tc.train(frame, base=old)) == numbered(old)
+
+
 def test_limits_apply_to_the_old_splits_too():
     frame = loans(2000)
     old = tc.train(frame)

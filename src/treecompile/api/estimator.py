@@ -91,7 +91,7 @@ class TreeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             X = check_array(X, dtype=None, ensure_all_finite=False, estimator=self)
         validate_data(self, X, reset=reset, skip_check_array=True)
         if is_table and not isinstance(X, pd.DataFrame):
-            X = pd.DataFrame.from_arrow(X)
+            X = pd.DataFrame.from_arrow(X)  # type: ignore[attr-defined]
         names = getattr(self, "feature_names_in_", [f"x{n}" for n in range(self.n_features_in_)])
         return pd.DataFrame(X, copy=False).set_axis(list(names), axis=1)
 

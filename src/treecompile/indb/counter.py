@@ -54,7 +54,7 @@ class Counter:
             else (np.arange(len(column.levels), dtype=np.float64),) * 2
             for column in schema
         ]
-        self.bins = lay_out(describe(schema), spans, 0)  # type: ignore[arg-type]
+        self.bins = lay_out(describe(schema), spans, 0)
         self._starts = self.bins.columns["first_bin"].tolist()
 
     def histograms(

@@ -51,10 +51,10 @@ class _Spark(Engine):
 
 class _SQLite(Engine):
     def unpivot(self, columns: dict[str, Sequence[str]], kept: Sequence[str], source: str) -> str:
-        picks = [
-            f"CASE places.column1 {' '.join(f'WHEN {at} THEN {cell}' for at, cell in enumerate(cells))} END AS {name}"
-            for name, cells in columns.items()
-        ]
+        picks = []
+        for name, cells in columns.items():
+            arms = " ".join(f"WHEN {at} THEN {cell}" for at, cell in enumerate(cells))
+            picks.append(f"CASE places.column1 {arms} END AS {name}")
         places = ", ".join(f"({at})" for at in range(len(next(iter(columns.values())))))
         return (
             f"SELECT {', '.join([*picks, *kept])} FROM ({source} LIMIT -1 OFFSET 0) AS wide "

@@ -68,7 +68,7 @@ def _stage(
     request = Request(wanted, tuple(choice.categorical), streamed=True)
     with open_source(path, options, request) as source:
         types = _types(source, choice, options)
-    typed = [Column(name, kind) for name, kind in types.items() if kind in ("number", "boolean")]  # type: ignore[arg-type]
+    typed = [Column(name, kind) for name, kind in types.items() if kind in ("number", "boolean")]
     arrow_types = {"number": pyarrow.float64(), "boolean": pyarrow.bool_()}
     schema = pyarrow.schema(
         (n, arrow_types.get(kind, pyarrow.string())) for n, kind in types.items()

@@ -13,7 +13,6 @@ from treecompile.learn.draft import NO_ROWS, Draft, seedling
 from treecompile.learn.ground import Report, Trial, folds_to_try
 from treecompile.learn.grower import new_bench
 from treecompile.learn.search import Criteria
-from treecompile.learn.settings import UNLIMITED
 from treecompile.notices import counted, logger
 from treecompile.tables.schema import Column, Label
 
@@ -55,7 +54,7 @@ class DatabaseGround:
         roots = self._counter.recount([self.root()] * len(held), held)
         starts = [seedling(self.class_counts - counts[0], NO_ROWS) for counts in roots]
         parts = [Part(part.fold) for part in held]
-        alone = n_rows >= _ONE_DRAFT_ROWS and criteria.patience < UNLIMITED
+        alone = n_rows >= _ONE_DRAFT_ROWS and criteria.for_pruning
         if not alone:
             starts, parts = [*starts, self.root()], [*parts, Part()]
         drafts = self._grow(starts, parts, criteria)
@@ -67,7 +66,8 @@ class DatabaseGround:
         return drafts[-1], trials
 
     def stumps(self, draft: Draft, criteria: Criteria) -> dict[int, list[Array]]:
-        found, depths, splits = {}, draft.depths(), draft.splits()
+        found: dict[int, list[Array]] = {}
+        depths, splits = draft.depths(), draft.splits()
         for depth in np.unique(depths[splits]):
             level = [Place(0, node) for node in splits[depths[splits] == depth].tolist()]
             for (_, node), histogram in self._counter.histograms([draft], [Part()], level):

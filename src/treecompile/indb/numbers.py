@@ -28,7 +28,7 @@ class Measured(NamedTuple):
     @property
     def may_have_few_values(self) -> bool:
         several = int((self.low < self.high).sum())
-        return several > 0 and np.count_nonzero(self.rows) + several <= MAX_BINS
+        return several > 0 and int(np.count_nonzero(self.rows)) + several <= MAX_BINS
 
     def occupied(self) -> tuple[Array, Array, Array]:
         used = self.rows > 0

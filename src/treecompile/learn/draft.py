@@ -1,4 +1,4 @@
-"""A tree while it is being worked on: arrays that kernels can grow, route rows through and prune."""
+"""A tree in the making: arrays that kernels can grow, route rows through and prune."""
 
 from __future__ import annotations
 

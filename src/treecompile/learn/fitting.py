@@ -1,26 +1,25 @@
 """The learner from start to finish: grow, price, prune, polish."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
-from treecompile.learn import retraining
 from treecompile.learn.draft import Draft
 from treecompile.learn.finishing import columns_read, to_tree
 from treecompile.learn.ground import Ground, Report, Trial
 from treecompile.learn.grove import Grove
+from treecompile.learn.lineage import as_draft, inherit, labels_after
 from treecompile.learn.polishing import MOST_ROWS, best_start, polish
 from treecompile.learn.pricing import TRIAL_SHARE, choose_price, held_out_errors
-from treecompile.learn.pruning import cost, cut, labels_of, leaves_kept, pruned
+from treecompile.learn.pruning import cost, labels_of, leaves_kept, pruned
+from treecompile.learn.retraining import retrain
 from treecompile.learn.search import Criteria
 from treecompile.learn.settings import Settings
 from treecompile.learn.settling import settle
-from treecompile.learn.sizing import fit_within, search_within
+from treecompile.learn.sizing import fit_within, search_within, within_limit
 from treecompile.model.model import Model
 from treecompile.model.tree import Tree
 from treecompile.tables.schema import Column, Label
-
-_DEAREST = 1e15
-"""A price that no leaf can earn, and that can still be added up."""
 
 
 class Fit(NamedTuple):
@@ -34,39 +33,44 @@ def fit(
     ground: Ground, classes: Sequence[Label], settings: Settings, base: Model | None, report: Report
 ) -> Fit:
     criteria = settings.criteria(ground.class_counts)
-    old = base and retraining.as_draft(base, ground.schema, len(classes))
+    if base:
+        return _refit(ground, classes, criteria, settings.max_leaves, base, report)
     report("growing")
-    if settings.prunes or (settings.cross_validate and not base):
+    if settings.prunes or settings.cross_validate:
         grown, trials = ground.grow_with_trials(criteria)
     else:
         grown, trials = ground.extend([ground.root()], criteria)[0], []
     report("pruning")
-    price = min(choose_price(grown, trials, criteria), _DEAREST) if settings.prunes else 0.0
-    if base and old:
-        draft = retraining.revise(ground, ground.recount(old), criteria, price)
-        draft = _within_limit(draft, criteria, settings.max_leaves, price)
-        if settings.prunes:
-            labels = retraining.labels_after(draft, base, classes, criteria)
-            draft = retraining.without_idle_splits(draft, labels)
-        labels = retraining.labels_after(draft, base, classes, criteria)
-        tree, schema = retraining.inherit(draft, labels, base, classes, ground)
-        return Fit(tree, columns_read(tree, schema), None, draft)
+    price = choose_price(grown, trials, criteria) if settings.prunes else 0.0
     if settings.prunes and isinstance(ground, Grove) and len(ground.rows) <= MOST_ROWS:
         drafts = [grown, *(trial.draft for trial in trials)]
         draft = _polished(ground, drafts, criteria, settings.max_leaves, price)
     else:
         draft = pruned(grown, criteria, price) if settings.prunes else grown
-        if settings.max_leaves and len(draft.leaves()) > settings.max_leaves:
-            draft = _within_limit(grown, criteria, settings.max_leaves, price)
+        draft = within_limit(draft, criteria, settings.max_leaves, price)
     tree = to_tree(draft, labels_of(draft, criteria), ground.schema, ground.bins)
     accuracy = _accuracy(trials, criteria, settings, price * TRIAL_SHARE)
     return Fit(tree, columns_read(tree, ground.schema), accuracy, draft)
 
 
-def _within_limit(draft: Draft, criteria: Criteria, max_leaves: int | None, price: float) -> Draft:
-    if max_leaves and len(draft.leaves()) > max_leaves:
-        return cut(draft, fit_within(draft, criteria, max_leaves, price))
-    return draft
+def _refit(
+    ground: Ground,
+    classes: Sequence[Label],
+    criteria: Criteria,
+    max_leaves: int | None,
+    base: Model,
+    report: Report,
+) -> Fit:
+    old = as_draft(base, ground.schema, len(classes))
+    report("growing")
+    price = (
+        choose_price(*ground.grow_with_trials(criteria), criteria) if criteria.for_pruning else 0.0
+    )
+    report("revising")
+    labels = partial(labels_after, base=base, classes=classes, criteria=criteria)
+    draft = retrain(ground, old, criteria, price, max_leaves, labels)
+    tree, schema = inherit(draft, labels(draft), base, classes, ground)
+    return Fit(tree, columns_read(tree, schema), None, draft)
 
 
 def _polished(

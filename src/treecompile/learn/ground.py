@@ -42,7 +42,7 @@ class Ground(Protocol):
         """The same splits, holding all the rows."""
 
     def stumps(self, draft: Draft, criteria: Criteria) -> dict[int, list[Array]]:
-        """For each split and each column, the (branch, class) counts of that column's best split."""
+        """For each split, the (branch, class) counts of every column's best split there."""
 
 
 def folds_to_try(n_rows: int) -> int:

@@ -12,7 +12,6 @@ from treecompile.learn.grower import Grower
 from treecompile.learn.hashing import deal_folds
 from treecompile.learn.pairs import with_pairs
 from treecompile.learn.search import Criteria
-from treecompile.learn.settings import UNLIMITED
 from treecompile.tables.table import Values
 
 _SMALL_TABLE = 3000
@@ -47,7 +46,7 @@ class Grove(Grower):
             return self.grow(self.seedling(rows), criteria)
 
         drafts = in_parallel(grow_without, [None, *held])
-        if criteria.patience < UNLIMITED:
+        if criteria.for_pruning:
             drafts = with_pairs(self, drafts, criteria)
         return drafts[0], [
             Trial(draft, self.route(draft, self.rows[held_out]).counts)

@@ -25,7 +25,7 @@ _CHANCE = 0.75
 """A split that gains less than this share of its charge has stalled."""
 
 PROGRESS = np.dtype([("n_nodes", "i8"), ("n_ways", "i8"), ("n_waiting", "i8")])
-TASK = np.dtype([("node", "i4"), ("shelf", "i2"), ("counted", "?")], align=True)
+TASK = np.dtype([("node", "i8"), ("shelf", "i2"), ("counted", "?")], align=True)
 
 
 class Histograms(NamedTuple):
@@ -116,7 +116,7 @@ def grow(
             return
         used["n_waiting"] -= 1
         task = waiting[used["n_waiting"]]
-        index, shelf, counted = np.int64(task["node"]), task["shelf"], task["counted"]
+        index, shelf, counted = task["node"], task["shelf"], task["counted"]
         if not is_open(draft, index, criteria):
             continue
         node = draft.nodes[index]
@@ -153,7 +153,7 @@ def _count_by_subtraction(
         pair[0]["node"], pair[1]["node"] = pair[1]["node"], pair[0]["node"]
     larger, smaller = draft.nodes[pair[0]["node"]], draft.nodes[pair[1]["node"]]
     worthwhile = larger["stop"] - larger["start"] >= histograms.min_rows
-    if worthwhile and is_open(draft, np.int64(pair[0]["node"]), criteria):
+    if worthwhile and is_open(draft, pair[0]["node"], criteria):
         pair[1]["shelf"] += 1
         whole, part = histograms.shelves[pair[0]["shelf"]], histograms.shelves[pair[1]["shelf"]]
         rows = draft.rows[smaller["start"] : smaller["stop"]]

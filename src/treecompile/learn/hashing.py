@@ -40,7 +40,7 @@ def sample(hashes: Array, size: int) -> Array:
 
 
 def deal_folds(hashes: Array, labels: Array, n_folds: int, deal: int) -> Array:
-    """Each row's fold. Rows are dealt in turn, so folds share each class, and duplicates, evenly."""
+    """Each row's fold. Rows are dealt in turn, which spreads classes and duplicates evenly."""
     keys = hashes * np.uint64(pow(int(_MIX), deal, 2**64)) >> np.uint64(10)
     keys |= labels.astype(np.uint64) << np.uint64(54)
     order = np.argsort(keys)

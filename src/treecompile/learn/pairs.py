@@ -71,9 +71,8 @@ def _opening(grower: Grower, rows: Array, criteria: Criteria) -> Draft | None:
     columns, marks = asked >> 32, (asked & 2**32 - 1).astype(cells.dtype)
 
     def answers(cells: Array, questions: slice | int) -> Array:
-        return np.where(
-            coded[columns[questions]], cells == marks[questions], cells <= marks[questions]
-        )
+        mark = marks[questions]
+        return np.asarray(np.where(coded[columns[questions]], cells == mark, cells <= mark))
 
     labels = grower.labels.take(chosen)
     commonest = np.bincount(labels).argmax()

@@ -26,7 +26,7 @@ def best_start(grove: Grove, drafts: Sequence[Draft], criteria: Criteria, price:
 def polish(
     grove: Grove, draft: Draft, criteria: Criteria, price: float, regrow: bool = False
 ) -> Draft:
-    """From the root down, replace each subtree with a cheaper variant for as long as there is one."""
+    """From the root down, replace each subtree with a cheaper variant while there is one."""
     pending, regrown = [(0, 0)], set()
     while pending:
         node, depth = pending.pop()

@@ -10,9 +10,9 @@ from treecompile.learn.ground import N_FOLDS, Trial
 from treecompile.learn.pruning import bits, cheapest, errors, labels_of, leaves_kept
 from treecompile.learn.search import Criteria
 
-DOUBLING = 0.005
+DOUBLING = 0.007
 """The accuracy that twice as many rules must add to be worth reading."""
-_STANDARD_ERRORS = 0.2
+_STANDARD_ERRORS = 0.45
 _FEW_RULES = 8
 """Added to the count of rules, because four are hardly more to read than two."""
 LOWEST_PRICE = 0.35
@@ -20,6 +20,8 @@ _STEP = 2 ** (1 / 3)
 _SMOOTHING = 2.5
 """In steps. Held-out errors jump about from one price to the next, mostly by luck."""
 
+_DEAREST = 1e15
+"""A price that no leaf can earn, and that can still be added up."""
 TRIAL_SHARE = (N_FOLDS - 1) / N_FOLDS
 """A trial's share of the rows, and so of the price."""
 
@@ -27,7 +29,7 @@ TRIAL_SHARE = (N_FOLDS - 1) / N_FOLDS
 def choose_price(grown: Draft, trials: Sequence[Trial], criteria: Criteria) -> float:
     """In training errors per leaf, for a draft of all the rows."""
     if not trials or not _beats_chance(grown, criteria):
-        return np.inf
+        return _DEAREST
     n_steps = int(np.log(max(errors(grown, criteria)[0], 1) / LOWEST_PRICE) / np.log(_STEP)) + 6
     steps = np.arange(n_steps)
     prices = LOWEST_PRICE * _STEP**steps

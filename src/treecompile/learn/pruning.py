@@ -72,7 +72,7 @@ def cheapest(
 
 def leaves_kept(draft: Draft, kept: Array) -> Array:
     order = reached(draft, kept)
-    return order[~kept[order]]  # type: ignore[no-any-return]
+    return order[~kept[order]]
 
 
 def labels_of(draft: Draft, criteria: Criteria) -> Array:

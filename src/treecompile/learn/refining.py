@@ -77,7 +77,7 @@ def count_outside(
 
 @inner
 def count_window(values: Array, labels: Array, rows: Array, pivot: float, cells: Cells) -> None:
-    """Count the values on each side of `pivot` in equal steps from their least to their greatest."""
+    """Count the values on each side of `pivot`, in equal steps from least to greatest."""
     for half in range(2):
         start = _WINDOW + half * _HALF
         for cell in range(start, start + _HALF):

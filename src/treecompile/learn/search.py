@@ -28,6 +28,7 @@ from treecompile.learn.splitting import (
 )
 from treecompile.learn.tally import Tally, x_log_x
 
+UNLIMITED = 2**30
 _FEW_BINS = 8
 _HEAD_START = 1.5
 """Bits, for the parent's best column. Among few rows, many columns do equally well by chance."""
@@ -44,6 +45,10 @@ class Criteria(NamedTuple):
     """How many splits in a row may gain no more than chance would."""
     price: float
     """A node that gets no more weight wrong than this cannot pay for another leaf."""
+
+    @property
+    def for_pruning(self) -> bool:
+        return self.patience < UNLIMITED
 
 
 class Bench(NamedTuple):
@@ -149,7 +154,7 @@ def _first_above(tally: Tally, size: int) -> int:
 
 @inner
 def take_best(scores: Array, node: Totals, parents: Array, rivals: Array) -> int:
-    """The column with the best score, or -1. Ties go to the first, and columns are in name order."""
+    """Rank the columns into `rivals`, and give the best or -1. Ties go to the first by name."""
     for place in range(RIVALS):
         if parents[place] >= 0:
             scores[parents[place]] += node.fee * _HEAD_START * (1 - place / RIVALS)

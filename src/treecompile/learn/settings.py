@@ -7,9 +7,7 @@ import numpy as np
 
 from treecompile.errors import TreecompileError
 from treecompile.learn.columns import Array
-from treecompile.learn.search import Criteria
-
-UNLIMITED = 2**30
+from treecompile.learn.search import UNLIMITED, Criteria
 
 
 @dataclass(frozen=True)

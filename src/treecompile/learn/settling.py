@@ -9,7 +9,7 @@ from treecompile.tables.table import MISSING
 
 def settle(grove: Grove, draft: Draft) -> Draft:
     """No training row changes its leaf. What a split never saw takes the branch with most rows."""
-    draft, ways = draft.copy(), []
+    draft, ways = draft.copy(), list[tuple[int, int]]()
     for index in draft.splits():
         node = draft.nodes[index]
         array = grove.arrays[node["column"]]

@@ -13,8 +13,14 @@ from treecompile.learn.pruning import bits, cost, cut, errors, leaves_kept, prun
 from treecompile.learn.search import Criteria
 
 
+def within_limit(draft: Draft, criteria: Criteria, max_leaves: int | None, price: float) -> Draft:
+    if max_leaves and len(draft.leaves()) > max_leaves:
+        return cut(draft, fit_within(draft, criteria, max_leaves, price))
+    return draft
+
+
 def fit_within(draft: Draft, criteria: Criteria, max_leaves: int, price: float) -> Array:
-    """The splits of the cheapest pruning that has at most `max_leaves`: a knapsack over the tree."""
+    """The splits of the cheapest pruning with at most `max_leaves`: a knapsack over the tree."""
     usable = draft.nodes["n_children"] > 0
     if len(leaves_kept(draft, usable)) > 8 * max_leaves + 100:
         usable = cost(draft, criteria, _price_for(draft, criteria, 8 * max_leaves + 100))[1]

@@ -31,7 +31,7 @@ _X_LOG_X = _COUNTS * np.log2(np.maximum(_COUNTS, 1))
 
 
 class Tally(NamedTuple):
-    """Entry 0 is for missing values, and may be empty. The rest are the occupied bins, ascending."""
+    """Entry 0 is for missing values and may be empty. The rest are occupied bins, ascending."""
 
     entries: Array
     counts: Array
@@ -80,9 +80,9 @@ def sort_roughly(tally: Tally, first: int, stop: int) -> None:
     for bucket in range(1, size):
         buckets[bucket] += buckets[bucket - 1]
     for entry in range(first, stop):
-        bucket = np.uint32((keys[entry] - least) * scale)
-        tally.order[buckets[bucket]] = entry
-        buckets[bucket] += 1
+        own = np.uint32((keys[entry] - least) * scale)
+        tally.order[buckets[own]] = entry
+        buckets[own] += 1
 
 
 @inner

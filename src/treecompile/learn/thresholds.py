@@ -15,7 +15,7 @@ _HALF = Decimal("0.5")
 
 
 def decimal_places(values: Array) -> int | None:
-    """How finely a column is written, from some of its distinct values. None if it is continuous."""
+    """How finely a column is written, from some of its values. None if it is continuous."""
     values = values[np.abs(values) < 1e30]
     # A column that passed through single precision has 0.1 as 0.10000000149.
     precision = np.float32 if (values.astype(np.float32) == values).all() else np.float64
