@@ -7,45 +7,48 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from treecompile.kernels import THREADS, in_parallel, kernel
+from treecompile.kernels import in_blocks, lean_kernel
 from treecompile.model.tree import Category, GroupSplit, Leaf, Node, Tree
 from treecompile.tables.schema import Column
 from treecompile.tables.table import MISSING, NEW, Table, as_floats
 
-BLOCK_ROWS = 8192
+BLOCK_ROWS = 6000
 
 # One node. `exits` is where its run of next nodes starts: for a threshold they are
 # (at most, above, missing), and for groups (new, missing, level 0, level 1, ...).
-STEP = np.dtype(
-    [("threshold", "f8"), ("slot", "u4"), ("exits", "u4"), ("coded", "?"), ("split", "?")],
-    align=True,
-)
+# An exit to a leaf holds `~position`, so that its sign tells a row to stop.
+STEP = np.dtype([("threshold", "f8"), ("exits", "u4"), ("slot", "u2"), ("coded", "?")], align=True)
 
 
-@kernel
+@lean_kernel
 def descend(
-    steps: NDArray[Any], exits: NDArray[np.int32], block: NDArray[np.float64], n_rows: int
-) -> NDArray[np.int32]:
-    """The leaf that each row reaches. `block` holds a line of values for each slot."""
-    nodes = np.zeros(n_rows, np.int32)
-    moving = np.empty(n_rows, np.uint32)
-    for position in range(n_rows):
-        moving[position] = position
-    n_moving = n_rows if steps[0]["split"] else 0
+    steps: NDArray[Any],
+    exits: NDArray[np.int32],
+    block: NDArray[np.float64],
+    nodes: NDArray[np.int32],
+    moving: NDArray[np.uint32],
+) -> None:
+    """Set `nodes` to each row's leaf. `block` has a line for each slot; `moving` is scratch."""
+    for row in range(len(nodes)):
+        nodes[row], moving[row] = 0, row
+    n_moving = len(nodes) if len(exits) else 0
     while n_moving:
         still_moving = 0
         for position in range(n_moving):
             row = moving[position]
             step = steps[np.uint32(nodes[row])]
             value = block[step["slot"], row]
-            compared = (value > step["threshold"]) + 2 * (value != value)
-            way = np.int64(value) - NEW if step["coded"] else compared
+            if step["coded"]:
+                way = np.int64(value) - NEW
+            else:
+                way = (value > step["threshold"]) + 2 * (value != value)
             node = exits[np.uint64(step["exits"] + way)]
             nodes[row] = node
             moving[np.uint32(still_moving)] = row
-            still_moving += steps[np.uint32(node)]["split"]
+            still_moving += node >= 0
         n_moving = still_moving
-    return nodes
+    for row in range(len(nodes)):
+        nodes[row] = max(nodes[row], ~nodes[row])
 
 
 class Walker:
@@ -69,19 +72,18 @@ class Walker:
     def walk(self, table: Table, take: Callable[[slice, int, NDArray[np.int32]], None]) -> None:
         """Call `take(rows, tree, leaves)` for each block of rows, with the trees in order."""
         lines = [self._line(table, name, coded) for name, coded in self._slots]
-        starts = range(0, table.n_rows, BLOCK_ROWS)
 
-        def walk_share(share: int) -> None:
-            block = np.empty((len(lines), min(BLOCK_ROWS, table.n_rows)))
-            for start in starts[share::THREADS]:
-                rows = slice(start, min(start + BLOCK_ROWS, table.n_rows))
-                size = rows.stop - start
-                for slot, line in enumerate(lines):
-                    block[slot, :size] = as_floats(line[rows])
-                for tree, (steps, exits) in enumerate(self._layouts):
-                    take(rows, tree, descend(steps, exits, block, size))
+        def walk_block(rows: slice) -> None:
+            size = rows.stop - rows.start
+            block = np.empty((len(lines), size))
+            nodes, moving = np.empty(size, np.int32), np.empty(size, np.uint32)
+            for slot, line in enumerate(lines):
+                block[slot] = as_floats(line[rows])
+            for tree, (steps, exits) in enumerate(self._layouts):
+                descend(steps, exits, block, nodes, moving)
+                take(rows, tree, nodes)
 
-        in_parallel(walk_share, range(min(THREADS, len(starts))))
+        in_blocks(walk_block, table.n_rows, BLOCK_ROWS)
 
     def _line(self, table: Table, name: str, coded: bool) -> NDArray[Any]:
         values = table.columns[name]
@@ -92,16 +94,16 @@ class Walker:
         return np.where(np.isnan(numbers), MISSING, np.where(found < 0, NEW, found))
 
     def _lay_out(self, nodes: Sequence[Node]) -> tuple[NDArray[Any], NDArray[np.int32]]:
-        steps: list[tuple[float, int, int, bool, bool]] = []
+        steps: list[tuple[float, int, int, bool]] = []
         exits: list[int] = []
         for node in nodes:
             if isinstance(node, Leaf):
-                steps.append((0.0, 0, 0, False, False))
+                steps.append((0.0, 0, 0, False))
                 continue
             coded = isinstance(node, GroupSplit)
             slot = self._slots.setdefault((node.column, coded), len(self._slots))
             if isinstance(node, GroupSplit):
-                steps.append((0.0, slot, len(exits), True, True))
+                steps.append((0.0, len(exits), slot, True))
                 codes = self._codes[node.column]
                 by_code = [node.children[node.other]] * len(codes)
                 for group, child in zip(node.groups, node.children, strict=True):
@@ -110,6 +112,7 @@ class Walker:
                 exits += [node.children[node.other], node.children[node.missing], *by_code]
             else:
                 threshold = np.inf if node.threshold is None else node.threshold
-                steps.append((threshold, slot, len(exits), False, True))
+                steps.append((threshold, len(exits), slot, False))
                 exits += [*node.children, node.children[node.missing]]
-        return np.array(steps, STEP), np.array(exits, np.int32)
+        signed = [~child if isinstance(nodes[child], Leaf) else child for child in exits]
+        return np.array(steps, STEP), np.array(signed, np.int32)
