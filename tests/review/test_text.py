@@ -33,6 +33,14 @@ def test_show_leaves_out_values_that_the_path_has_ruled_out():
     assert "home is missing or anything else → bad  (rule 3)" in text
 
 
+def test_branches_are_listed_in_the_order_of_their_rule_numbers():
+    split = GroupSplit("home", (("own",), ("rent",)), (1, 2), missing=0, other=0)
+    model = replace(loans(), trees=(Tree((split, Leaf(2, 0, (1, 1)), Leaf(1, 1, (1, 2)))),))
+    _, first, second = tc.show(model).splitlines()
+    assert first.startswith('├─ home is "rent" → good  (rule 1)')
+    assert second.startswith('└─ home is "own", missing or anything else → bad  (rule 2)')
+
+
 def test_show_keeps_the_lines_of_a_deep_tree_short():
     lines = tc.show(chain(2000)).splitlines()
     assert len(lines) == 4001

@@ -6,8 +6,8 @@ from typing import NamedTuple
 from treecompile.model.conditions import ANYTHING, branch_conditions
 from treecompile.model.entropy import average_entropy, gain
 from treecompile.model.model import Model
-from treecompile.model.rules import Region, regions
-from treecompile.model.tree import Category, Leaf, Node, Split, ThresholdSplit
+from treecompile.model.rules import Region, narrow
+from treecompile.model.tree import Category, Leaf, Node, Split, ThresholdSplit, Tree
 from treecompile.model.words import listed, plain, shown
 from treecompile.tables.schema import Column, Label
 
@@ -33,23 +33,37 @@ class Entry(NamedTuple):
 
 
 def outline(model: Model, purpose: str, most_values: int | None = None) -> Iterator[Entry]:
-    """Parents first, and each subtree in one run."""
+    """Parents first, each subtree in one run, and branches in the order of their rule numbers."""
     tree = model.only_tree(purpose)
     counts, columns = tree.counts(), {column.name: column for column in model.columns}
-    pending: list[tuple[int, int | None, int, bool, str, str]] = [(0, None, 0, True, "", "")]
-    for _, region in regions(tree, model.columns):  # The same nodes, in the same order.
-        index, parent, depth, is_last, column, values = pending.pop()
+    first_rules = _first_rules(tree)
+    pending: list[tuple[int, Region, int | None, int, bool, str, str]]
+    pending = [(0, {}, None, 0, True, "", "")]
+    while pending:
+        index, region, parent, depth, is_last, column, values = pending.pop()
         node, left, gained = tree.nodes[index], 0.0, 0.0
         if not isinstance(node, Leaf):
-            branches = [counts[child] for child in node.children]
-            left, gained = average_entropy(branches), gain(branches)
-            words = _branch_words(node, columns[node.column], region, most_values)
-            for child, taken in reversed(list(zip(node.children, words, strict=True))):
-                last = child == node.children[-1]
-                pending.append((child, index, depth + 1, last, node.column, taken))
+            mixes, asked = [counts[child] for child in node.children], columns[node.column]
+            left, gained = average_entropy(mixes), gain(mixes)
+            words = _branch_words(node, asked, region, most_values)
+            branches = zip(node.children, branch_conditions(node, asked), words, strict=True)
+            last_first = sorted(branches, key=lambda branch: -first_rules[branch[0]])
+            for at, (child, condition, taken) in enumerate(last_first):
+                below = narrow(region, node.column, condition)
+                pending.append((child, below, index, depth + 1, at == 0, node.column, taken))
         yield Entry(
             index, node, parent, depth, is_last, column, values, counts[index], left, gained
         )
+
+
+def _first_rules(tree: Tree) -> list[int]:
+    """The lowest rule number at or below each node."""
+    first = [0] * len(tree.nodes)
+    for index, node in reversed(list(enumerate(tree.nodes))):
+        first[index] = (
+            node.rule or 0 if isinstance(node, Leaf) else min(first[at] for at in node.children)
+        )
+    return first
 
 
 def mix(classes: Sequence[Label], counts: Sequence[int]) -> str:
