@@ -33,6 +33,8 @@ STOPPED = {
     "other case": (HEADER + "YES,1,rent,true\n", "letter case"),
     "padded text": (HEADER + "no,1, rent,true\n", "spaces"),
     "padded quotes": (HEADER + 'no,1, "rent",true\n', "spaces"),
+    "zero-width space": (HEADER + "no,1,re\u200bnt,true\n", "spaces"),
+    "stray byte-order mark": (HEADER + "no,1,\ufeffrent,true\n", "spaces"),
     "blank text": (HEADER + "no,1, ,true\n", "spaces"),
     "yes for true": (HEADER + "no,1,rent,yes\n", "true or false"),
     "short row": (HEADER + "no,1,rent\n", "row 2 has 3 fields"),
