@@ -121,3 +121,38 @@ def test_input_past_a_limit_is_refused_with_little_memory_and_time(folder):
         result = subprocess.run(command, preexec_fn=cap, env=one_thread, capture_output=True)
         assert result.returncode == 2
         assert b"over the limit" in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("diff model.json model.json --data sqlite://ann:hunter2@/rows.db", "Export them"),
+        ("diff model.json model.json --data rows.duckdb", "Export them"),
+        ("predict model.json sqlite://ann:hunter2@/rows.db", "--table"),
+        ("evaluate model.json sqlite://ann:hunter2@/rows.db", "--table"),
+        ("predict sqlite://ann:hunter2@/rows.db model.json", "MODEL is a URL"),
+    ],
+)
+def test_a_database_in_the_wrong_place_is_refused_without_its_password(line, cause, run):
+    result = run(line)
+    assert result.returncode == 2
+    assert cause in result.stderr and "hunter2" not in result.stderr
+
+
+@pytest.mark.parametrize("rows", [10, 16, 32])
+def test_a_total_row_is_neither_evaluated_nor_counted_in_a_diff(
+    rows, run, folder, monkeypatch, caplog
+):
+    monkeypatch.setattr("treecompile.tables.source.BATCH_CELLS", 1)
+    (folder / "sums.csv").write_text("home,age,y\n" + "rent,25,bad\n" * rows + "Total,400,9\n")
+    evaluated = run("evaluate model.json sums.csv --target y")
+    assert f"100.0% on {rows} rows" in evaluated.stdout
+    assert run("diff model.json model.json --data sums.csv").returncode == 0
+    assert caplog.text.count("as a total") == 2
+
+
+@pytest.mark.parametrize(("stream", "status"), [("stdin", 2), ("stdout", 0)])
+def test_a_closed_standard_stream_is_taken_as_empty(stream, status, run, monkeypatch):
+    monkeypatch.setattr(sys, stream, None)
+    data = "-" if stream == "stdin" else "rows.csv"
+    assert run(f"predict model.json {data}").returncode == status

@@ -23,6 +23,10 @@ SCORED = """id,age,home,note,prediction
 """
 
 
+def little_room():
+    resource.setrlimit(resource.RLIMIT_FSIZE, (10**6, 10**6))
+
+
 def long_file(folder, rows, end=""):
     (folder / "long.csv").write_text("age,home\n" + "25,rent\n50,rent\n" * (rows // 2) + end)
 
@@ -115,9 +119,6 @@ def test_a_bad_row_late_in_the_file_leaves_the_earlier_output(run, folder, earli
 
 
 def test_a_full_disk_leaves_the_earlier_output(folder, earlier):
-    def little_room():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (10**6, 10**6))
-
     long_file(folder, 100_000)
     command = [*PREDICT, "long.csv", "-o", earlier]
     result = subprocess.run(command, preexec_fn=little_room, capture_output=True, text=True)
@@ -149,3 +150,34 @@ def test_a_closed_pipe_ends_quietly(folder):
         assert child.stdout.readline() == b"age,home,prediction\n"
         child.stdout.close()
         assert b"Error" not in child.stderr.read()
+
+
+def test_a_workbooks_error_cell_is_scored_as_missing_and_kept(run, folder):
+    book = openpyxl.Workbook()
+    for row in [["age", "home"], ["#DIV/0!", "rent"], [50, "rent"]]:
+        book.active.append(row)
+    book.save("rows.xlsx")
+    scored = run("predict model.json rows.xlsx").stdout
+    assert scored == "age,home,prediction\n#DIV/0!,rent,bad\n50,rent,good\n"
+
+
+def test_no_room_to_copy_standard_input_names_the_temporary_folder(folder):
+    result = subprocess.run(
+        [*PREDICT, "-"],
+        input="age,home\n" + "25,rent\n" * 200_000,
+        preexec_fn=little_room,
+        capture_output=True,
+        text=True,
+    )
+    assert (result.returncode, result.stdout) == (2, "")
+    assert "no room" in result.stderr and "TMPDIR" in result.stderr
+
+
+def test_one_column_is_not_read_with_two_decimal_marks_in_two_batches(run, folder, monkeypatch):
+    monkeypatch.setattr(source, "BATCH_CELLS", 600)
+    (folder / "marks.csv").write_text("age,home\n" + "1.234,rent\n" * 300 + '"7,25",rent\n')
+    result = run("predict model.json marks.csv -o scored.csv")
+    assert result.returncode == 2
+    assert "line 302" in result.stderr and "--decimal" in result.stderr
+    assert run("predict model.json marks.csv -o scored.csv --decimal ,").returncode == 0
+    assert pd.read_csv("scored.csv")["prediction"].tolist() == ["good"] * 300 + ["bad"]

@@ -230,3 +230,27 @@ def test_awkward_cells_come_back_as_they_were_written(tmp_path_factory, rows, ti
 def test_batches_join_up_without_losing_a_row(file, monkeypatch):
     monkeypatch.setattr(source, "BATCH_CELLS", 100)
     assert trained(file("Title\n" + MANY)) == {"x": [1, 2] * 300, "y": ["a", "b"] * 300}
+
+
+def test_error_cells_and_merged_ranges_of_a_workbook_are_missing_and_said(tmp_path, caplog):
+    book = openpyxl.Workbook()
+    for row in [["age", "home", "ok"], [1, "own", "y"], ["#DIV/0!", None, "n"], [3, "#REF!", "y"]]:
+        book.active.append(row)
+    book.active.merge_cells("B2:B3")
+    book.save(tmp_path / "rows.xlsx")
+    read = trained(tmp_path / "rows.xlsx")
+    assert (read["age"], read["home"]) == ([1, None, 3], ["own", None, None])
+    assert "2 error cells as missing, first #DIV/0! in row 3" in caplog.text
+    assert "1 merged range, first in row 2" in caplog.text
+
+
+def test_an_error_names_its_line_below_a_title_and_empty_rows(file):
+    rows = "".join(f"{age},y\n" for age in range(200))
+    with pytest.raises(TreecompileError, match="line 206 "):
+        trained(file(f"Report\n\nage,ok\n\n,\n{rows}12O,n\n"))
+
+
+def test_an_empty_line_inside_a_quoted_cell_is_no_empty_row(file, caplog):
+    read = trained(file('note,ok\n"a\n\nb",y\n\nc,n\n'), "ok")
+    assert read == {"note": ["a\n\nb", "c"], "ok": ["y", "n"]}
+    assert caplog.text.count("Skipped 1 empty row.") == 1

@@ -1,5 +1,6 @@
 """Opens whatever was given as MODEL."""
 
+import re
 from os import PathLike
 
 from treecompile.errors import TreecompileError
@@ -11,6 +12,9 @@ _PICKLE_START = b"\x80"
 
 def load(path: str | PathLike[str]) -> Model:
     """Open a model file, LightGBM's saved text or XGBoost's saved JSON. No code in it is run."""
+    # A Path keeps one slash of a URL's two. The message leaves the URL out, for its password.
+    if re.match(r"[\w+]{2,}:/", str(path)):
+        raise TreecompileError("MODEL is a URL. Give a model file's path first, and DATA after it.")
     content = read_model_bytes(path)
     if content.startswith(_PICKLE_START):
         raise TreecompileError(

@@ -4,6 +4,7 @@ import io
 import os
 import signal
 import sys
+from pathlib import Path
 from types import FrameType
 from typing import NoReturn
 
@@ -50,6 +51,9 @@ def root(
 
 
 def main() -> None:
+    # A stream that the caller closed is None.
+    sys.stdin = sys.stdin or io.TextIOWrapper(io.BytesIO())
+    sys.stdout = sys.stdout or Path(os.devnull).open("w")  # noqa: SIM115
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     signal.signal(signal.SIGTERM, _stop)
@@ -67,7 +71,10 @@ def main() -> None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         if isinstance(error, BrokenPipeError):
             sys.exit(1)
-        _fail(f"Cannot read or write {error.filename or 'a file'}: {error.strerror or error}.")
+        _fail(
+            f"Cannot read or write {error.filename or 'a file'}: {error.strerror or error}. "
+            "Check its name, its permissions and the free space on the disk."
+        )
 
 
 def _stop(number: int, frame: FrameType | None) -> NoReturn:

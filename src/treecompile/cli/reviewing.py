@@ -29,7 +29,7 @@ def diff(
     old: Annotated[Path, Argument(metavar="OLD", help="The earlier model.")],
     new: Annotated[Path, Argument(metavar="NEW", help="The later model.")],
     data: Annotated[
-        str | None, Option("--data", metavar="DATA", help="Count this table's rows in each region.")
+        str | None, Option("--data", metavar="DATA", help="Count this file's rows in each region.")
     ] = None,
     every: Annotated[bool, Option("--all", help="List every region, not the first 50.")] = False,
     encoding: options.Encoding = None,

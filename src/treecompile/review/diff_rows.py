@@ -15,6 +15,7 @@ from treecompile.tables.names import name_key
 from treecompile.tables.options import Spelling
 from treecompile.tables.source import Source
 from treecompile.tables.table import MISSING
+from treecompile.tables.totals import frames_without_total
 
 
 def count_rows(
@@ -26,7 +27,7 @@ def count_rows(
     deciders = [np.array(side.deciders()) for side in sides]
     truth = LabelReader(list(dict.fromkeys([*new.classes, *old.classes])), source)
     tally = Counter[tuple[int, int, int]]()
-    for frame in source.frames:
+    for frame in frames_without_total(source):
         old_nodes, new_nodes = (
             decider[TreeAnswers(model.interpreter, reader.read(frame)).nodes].tolist()
             for model, reader, decider in zip(models, readers, deciders, strict=True)

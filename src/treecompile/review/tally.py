@@ -17,6 +17,7 @@ from treecompile.tables.notes import quoted
 from treecompile.tables.options import Spelling
 from treecompile.tables.source import Source
 from treecompile.tables.table import MISSING
+from treecompile.tables.totals import frames_without_total
 
 SMALL_TABLE_ROWS = 50
 
@@ -28,7 +29,7 @@ def evaluate_source(
     truth = LabelReader(model.classes, source)
     tally = Counter[tuple[int, int, int]]()
     first_rows: list[tuple[int, int, int]] = []
-    for frame in source.frames:
+    for frame in frames_without_total(source):
         name = _find_target(target, frame.columns.tolist(), source.title)
         answers = model.interpreter.answer(features.read(frame))
         rules = np.zeros(len(frame), int) if answers.rules is None else answers.rules

@@ -51,10 +51,19 @@ class Cells:
 Unpacked = Cells | NDArray[Any]
 
 
+@dataclass(frozen=True)
+class ErrorCell:
+    """A workbook's `#DIV/0!` and the like: missing to the model, but kept in scored rows."""
+
+    text: str
+
+
 def as_text(value: object, keep_type: bool = False) -> str:
     """A cell as a CSV file would hold it. `1.0` is `1`, unless it is to keep its type."""
     if isinstance(value, str):
         return str(value)
+    if isinstance(value, ErrorCell):
+        return value.text if keep_type else ""
     if isinstance(value, bool | np.bool_):
         return "true" if value else "false"
     if value is None or (pd.api.types.is_scalar(value) and pd.isna(value)):
@@ -79,7 +88,7 @@ def native_numbers(series: pd.Series[Any]) -> NDArray[Any] | None:
         return series.to_numpy(getattr(dtype, "numpy_dtype", np.float64), na_value=np.nan)
     if dtype.kind not in "iuO" or isinstance(dtype, pd.StringDtype | pd.CategoricalDtype):
         return None
-    if dtype.kind == "O" and pd.api.types.infer_dtype(series.astype(object)) not in _NUMBERS:
+    if dtype.kind == "O" and pd.api.types.infer_dtype(series.to_numpy(object)) not in _NUMBERS:
         return None
     present = series.notna().to_numpy()
     values = np.array(series[present].tolist()) if dtype.kind == "O" else series[present].to_numpy()

@@ -1,9 +1,8 @@
-"""Workbooks, Parquet and JSON Lines."""
+"""Parquet and JSON Lines."""
 
 import json
 from collections.abc import Iterator
 from contextlib import ExitStack
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -11,64 +10,12 @@ import msgspec
 import pandas as pd
 
 from treecompile.errors import TreecompileError, import_extra
-from treecompile.notices import notice
-from treecompile.tables.cells import as_text
-from treecompile.tables.layout import SAMPLE_ROWS, data_rows, find_layout, in_frames
+from treecompile.tables.layout import in_frames
 from treecompile.tables.names import check_names
-from treecompile.tables.notes import quoted, some
 from treecompile.tables.numbers import Notation
 from treecompile.tables.options import ReadOptions
 from treecompile.tables.source import Request, Source, batch_rows
 from treecompile.tables.text import encoding_of, lines
-
-
-def open_workbook(
-    path: Path, title: str, options: ReadOptions, request: Request, stack: ExitStack
-) -> Source:
-    calamine = import_extra("python_calamine", "excel", "Reading a workbook")
-    try:
-        book = stack.enter_context(calamine.load_workbook(stack.enter_context(path.open("rb"))))
-        cells = _sheet(book, title, options.sheet).to_python(skip_empty_area=False)
-    except calamine.CalamineError as error:
-        raise TreecompileError(
-            f"Cannot read {title} as a workbook: {error}. Save it again."
-        ) from None
-    margin = min((at for row in cells for at, c in enumerate(row[:50]) if c != ""), default=0)
-    cells = [[_whole_as_int(cell) for cell in row[margin:]] for row in cells]
-    first = [list(map(as_text, row)) for row in cells[: SAMPLE_ROWS + (options.header_row or 0)]]
-    layout = find_layout(first, title, options, request)
-    rows = data_rows(islice(enumerate(cells, 1), layout.header_row, None), layout, title)
-    return Source(
-        title,
-        in_frames(rows, layout.names, request.streamed),
-        is_file=True,
-        typed=False,
-        header_row=layout.header_row,
-        header=layout.header[: len(layout.names)],
-        notation=layout.notation(options),
-    )
-
-
-def _whole_as_int(cell: Any) -> Any:
-    """A workbook stores every number as a double."""
-    return int(cell) if isinstance(cell, float) and cell.is_integer() and abs(cell) < 1e16 else cell
-
-
-def _sheet(book: Any, title: str, wanted: str | int | None) -> Any:
-    """The one that was asked for, or else the first that holds more than a note."""
-    names: list[str] = book.sheet_names
-    by_key = {str(number): name for number, name in enumerate(names, 1)} | {n: n for n in names}
-    if wanted is not None and str(wanted) not in by_key:
-        raise TreecompileError(
-            f"{title} has no sheet {quoted(str(wanted))}. Give --sheet one of {some(names, 12)}."
-        )
-    for name in [*names, names[0]] if wanted is None else [by_key[str(wanted)]]:
-        sheet = book.get_sheet_by_name(name, load_merged_cells=False)
-        if sheet.height > 1 and sheet.width > 1:
-            break
-    if wanted is None and (others := [other for other in names if other != name]):
-        notice(f"Read the sheet {quoted(name)}. --sheet picks another: {some(others)}.")
-    return sheet
 
 
 def open_parquet(

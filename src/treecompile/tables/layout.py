@@ -94,8 +94,7 @@ def data_rows(
                 short[next(iter(short), line)] += 1
                 row = row + [""] * (width - len(row))
             yield line, row
-    if empty:
-        notice(f"Skipped {counted(empty, 'empty row')}.")
+    report_empty_rows(empty)
     if repeated:
         notice(f"Skipped {counted(repeated, 'repeat')} of the header.")
     for first, count in short.items():
@@ -103,6 +102,11 @@ def data_rows(
             f"Found too few fields in {counted(count, 'row')}, first on line {first}, "
             "and read the last cells as missing."
         )
+
+
+def report_empty_rows(count: int) -> None:
+    if count:
+        notice(f"Skipped {counted(count, 'empty row')}.")
 
 
 def in_frames(

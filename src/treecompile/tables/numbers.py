@@ -53,6 +53,8 @@ class Parsed:
     """Positions of the texts that are not numbers."""
     ambiguous: int | None = None
     """The position of a text such as `1,234`, when nothing tells which mark it holds."""
+    mark: str | None = None
+    """The decimal mark that was assumed, if any number depends on it."""
     tidied: list[str] = field(default_factory=list)
     """What was done beyond reading plain numbers, as sentences for `Notes`."""
 
@@ -82,7 +84,7 @@ def parse_numbers(texts: Sequence[str], notation: Notation) -> Parsed:
         with suppress(ValueError):
             numbers = np.array([text or "nan" for text in texts], np.float64)
             if not (np.abs(numbers) >= 2**53).any():
-                return Parsed(numbers)
+                return Parsed(numbers, mark="." if "." in joined else None)
     bare = {at: _bare(text) for at, text in enumerate(texts) if not is_missing_mark(text)}
     mark, ambiguous = _column_mark(bare, notation)
     parsed = Parsed(np.full(len(texts), nan), ambiguous=ambiguous)
@@ -94,6 +96,7 @@ def parse_numbers(texts: Sequence[str], notation: Notation) -> Parsed:
         else:
             parsed.strays.append(at)
     written = "".join(bare.values())
+    parsed.mark = mark if "." in written or "," in written else None
     if len(bare) < sum(1 for text in texts if text.strip()):
         parsed.tidied.append("Read marks such as NA and ? as missing in {}.")
     if mark == "," and "," in written:

@@ -1,6 +1,7 @@
 """Opens whatever was given as DATA."""
 
 import bz2
+import errno
 import gzip
 import lzma
 import os
@@ -11,7 +12,7 @@ import zlib
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryDirectory, gettempdir
 from typing import Any
 
 import numpy as np
@@ -19,12 +20,15 @@ import pandas as pd
 
 from treecompile.errors import TreecompileError, import_extra
 from treecompile.tables.delimited import open_delimited
-from treecompile.tables.formats import open_json_lines, open_parquet, open_workbook
+from treecompile.tables.formats import open_json_lines, open_parquet
 from treecompile.tables.names import check_names
 from treecompile.tables.numbers import Notation
 from treecompile.tables.options import ReadOptions
 from treecompile.tables.source import Request, Source
-from treecompile.tables.whereabouts import PARQUET_SUFFIXES
+from treecompile.tables.whereabouts import PARQUET_SUFFIXES, lives_in_engine
+from treecompile.tables.workbooks import open_workbook
+
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 Opener = Callable[[Path, str, ReadOptions, Request, ExitStack], Source]
 
@@ -54,6 +58,12 @@ _DECOMPRESSORS: dict[str, Callable[[Path], Any]] = {
 
 @contextmanager
 def open_source(data: Any, options: ReadOptions, request: Request) -> Iterator[Source]:
+    if lives_in_engine(data, None):
+        raise TreecompileError(
+            "These rows are in a database or in Spark, and here a file or a table in memory is "
+            "needed. Export them, or work where they are: train, predict and evaluate take "
+            "--table, and `compile -o score.sql` writes SQL that scores them in place."
+        )
     with ExitStack() as stack:
         if isinstance(data, str | os.PathLike):
             yield _open_file(os.fspath(data), options, request, stack)
@@ -89,30 +99,40 @@ def _as_frame(data: Any) -> pd.DataFrame:
 def _open_file(given: str, options: ReadOptions, request: Request, stack: ExitStack) -> Source:
     title = "Standard input" if given == "-" else given
     if "://" in given:
-        raise TreecompileError("DATA is a URL. Name a database's table with --table, or a file.")
+        raise TreecompileError("DATA is a URL. Download the table, and give the file's path.")
     path = named = Path(given)
     try:
         # Several passes are made over a table, so what cannot be read twice is copied first.
         if given == "-" or not path.is_file():
             stream = sys.stdin.buffer if given == "-" else stack.enter_context(path.open("rb"))
-            path = _copied(stream, stack)
+            path = _copied(stream, title, stack)
         if decompress := _DECOMPRESSORS.get(named.suffix.lower()):
             named = named.with_suffix("")
             with decompress(path) as stream:
-                path = _copied(stream, stack)
+                path = _copied(stream, title, stack)
         opener = _OPENERS.get(named.suffix.lower(), open_delimited)
         if options.sheet is not None and opener is not open_workbook:
             raise TreecompileError(f"{title} is not a workbook. Leave out --sheet.")
         source = opener(path, title, options, request, stack)
     except (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile) as error:
+        if getattr(error, "errno", None) == errno.ENOMEM:
+            raise MemoryError from None
         reason = getattr(error, "strerror", None) or error
         raise TreecompileError(f"Cannot read {title}: {reason}. Check the file.") from None
     source.name = None if given == "-" else named.stem
     return source
 
 
-def _copied(stream: Any, stack: ExitStack) -> Path:
-    path = Path(stack.enter_context(TemporaryDirectory(prefix="treecompile-"))) / "table"
-    with path.open("wb") as copy:
-        shutil.copyfileobj(stream, copy)
+def _copied(stream: Any, title: str, stack: ExitStack) -> Path:
+    try:
+        path = Path(stack.enter_context(TemporaryDirectory(prefix="treecompile-"))) / "table"
+        with path.open("wb") as copy:
+            shutil.copyfileobj(stream, copy)
+    except OSError as error:
+        if error.errno not in _NO_ROOM:
+            raise
+        raise TreecompileError(
+            f"{title} needs a temporary copy, and there is no room for it in {gettempdir()}: "
+            f"{error.strerror}. Free some space, or set TMPDIR to another folder."
+        ) from None
     return path

@@ -10,6 +10,7 @@ from treecompile.tables.options import ReadOptions as ReadOptions
 from treecompile.tables.schema import Column
 from treecompile.tables.source import Request
 from treecompile.tables.table import Table, TrainingTable
+from treecompile.tables.totals import frames_without_total
 from treecompile.tables.training import training_table
 
 
@@ -28,7 +29,7 @@ def read_training(
     ignore, keep, categorical = map(names_in, (ignore, keep, categorical))
     request = Request(() if target is None else (target,), texts=tuple(categorical))
     with open_source(data, options, request) as source:
-        (frame,) = source.frames
+        (frame,) = frames_without_total(source)
         table = training_table(
             frame,
             source,

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from treecompile.kernels import THREADS, in_parallel
+from treecompile.kernels import in_blocks
 
 _BLOCK = 2**18
 _LOOK_AHEAD = 24
@@ -21,15 +21,13 @@ class Found(NamedTuple):
 
 def scan(path: Path, separator: str) -> Found:
     content = np.asarray(np.memmap(path, np.uint8, "r"))
-    starts = range(0, len(content), _BLOCK)
-
-    def scan_share(share: int) -> list[Found]:
-        return [_scan_block(content, start, ord(separator)) for start in starts[share::THREADS]]
-
-    shares = in_parallel(scan_share, range(min(THREADS, len(starts))))
-    separators, leading_zeros, zero_bytes = zip(
-        *(f for share in shares for f in share), strict=True
+    found: list[Found] = []
+    in_blocks(
+        lambda block: found.append(_scan_block(content, block.start, ord(separator))),
+        len(content),
+        _BLOCK,
     )
+    separators, leading_zeros, zero_bytes = zip(*found, strict=True)
     return Found(sum(separators), any(leading_zeros), any(zero_bytes))
 
 

@@ -14,6 +14,7 @@ from treecompile.tables.notes import Notes, quoted
 from treecompile.tables.numbers import Notation, Parsed
 
 BATCH_CELLS = 500_000
+_NAME_THE_MARK = "Name the decimal mark: --decimal '.' or --decimal ','"
 
 
 def batch_rows(n_columns: int) -> int:
@@ -49,6 +50,8 @@ class Source:
     """The column names as they came, where `frames` has them tidied."""
     notation: Notation = field(default_factory=Notation)
     notes: Notes = field(default_factory=Notes)
+    marks: dict[str, str] = field(default_factory=dict)
+    """The decimal mark that each column's earlier batches were read with."""
 
     def cell_error(
         self, series: pd.Series[Any], cells: Cells, positions: list[int], problem: str
@@ -68,10 +71,13 @@ class Source:
     def accept_numbers(self, series: pd.Series[Any], cells: Cells, parsed: Parsed) -> None:
         """Refuse a doubtful decimal mark, and note what was tidied."""
         if parsed.ambiguous is not None:
-            problem = (
-                "whose mark could stand for decimals or for thousands. "
-                "Name the decimal mark: --decimal '.' or --decimal ','"
-            )
+            problem = "whose mark could stand for decimals or for thousands. " + _NAME_THE_MARK
             raise self.cell_error(series, cells, [parsed.ambiguous], problem)
+        if parsed.mark and self.marks.setdefault(str(series.name), parsed.mark) != parsed.mark:
+            marked = [at for at, text in enumerate(cells.texts) if "." in text or "," in text]
+            problem = (
+                "which seems to have another decimal mark than the rows above it. " + _NAME_THE_MARK
+            )
+            raise self.cell_error(series, cells, marked, problem)
         for sentence in parsed.tidied:
             self.notes.add(sentence, str(series.name))

@@ -14,7 +14,7 @@ from treecompile.errors import TreecompileError
 from treecompile.notices import counted, notice
 from treecompile.tables.cells import Cells, Unpacked, unpack
 from treecompile.tables.infer import Inferred, infer
-from treecompile.tables.names import UNNAMED, find_columns, fold
+from treecompile.tables.names import UNNAMED, find_columns
 from treecompile.tables.notes import quoted
 from treecompile.tables.options import Spelling
 from treecompile.tables.schema import MAX_CLASSES, Column, Label
@@ -25,7 +25,6 @@ _ROW_NUMBER_NAME = re.compile(
     r"#|n[or]\.?|n°|index|idx|line|s\.? ?no\.?|row[ _.]?(?:n[or]\.?|num|number|id|names?|#)?",
     re.IGNORECASE,
 )
-_TOTALS = {"total", "totals", "grand total", "sum"}
 WHY_LEFT_OUT = {
     "empty": "Left out {}: no row has a value.",
     "row numbers": "Left out {} as row numbers. --keep overrides that.",
@@ -53,9 +52,6 @@ def training_table(
     )
     target = names[-1] if target is None else find_columns([target], names, source.title)[0]
     refuse_ignored_target(target, ignored)
-    if source.is_file and _ends_in_total(frame):
-        notice(f"Left out the last row, {quoted(str(frame.iat[-1, 0]))}, as a total.")
-        frame = frame[:-1]
     classes, labels = _target(frame[target], source, spelling, target in texts)
     if labels.min() == MISSING:
         present = labels != MISSING
@@ -80,13 +76,6 @@ def refuse_ignored_target(target: str, ignored: Collection[str]) -> None:
         raise TreecompileError(
             f"{quoted(target)} is the target, so it cannot be ignored. Name another with --target."
         )
-
-
-def _ends_in_total(frame: pd.DataFrame) -> bool:
-    first = frame.iloc[:, 0]
-    last = first.iat[-1]
-    is_total = isinstance(last, str) and fold(last).rstrip(":") in _TOTALS
-    return is_total and len(frame) > 2 and (first == last).sum() == 1
 
 
 def _typed(

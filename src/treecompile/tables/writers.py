@@ -18,7 +18,7 @@ import pandas as pd
 
 from treecompile.errors import TreecompileError, import_extra
 from treecompile.tables.atomic import FilePath, replacing
-from treecompile.tables.cells import as_text
+from treecompile.tables.cells import ErrorCell, as_text
 
 Frames = Iterable[pd.DataFrame]
 
@@ -40,6 +40,10 @@ def write_table(frames: Frames, path: FilePath | None) -> None:
 
 
 def _texts(series: pd.Series[Any]) -> list[str]:
+    if series.dtype == object and pd.api.types.infer_dtype(series, skipna=False) == "string":
+        return series.tolist()
+    if series.dtype.kind in "iuf" and not series.hasnans:
+        return list(map(str, series.tolist()))
     return [
         cell if type(cell) is str else as_text(cell, keep_type=True) for cell in series.tolist()
     ]
@@ -123,7 +127,7 @@ def _write_cell(sheet: Any, row: int, column: int, cell: Any, formats: dict[Any,
     if isinstance(cell, datetime.date) and cell.year > 1900 and not getattr(cell, "tzinfo", None):
         kind = datetime.datetime if isinstance(cell, datetime.datetime) else datetime.date
         return sheet.write_datetime(row, column, cell, formats[kind])
-    text = as_text(cell)
+    text = as_text(cell, keep_type=isinstance(cell, ErrorCell))
     if text.startswith("<r>") and text.endswith("</r>"):
         # xlsxwriter would paste such a string into the sheet as its own markup.
         return sheet.write_rich_string(row, column, text[0], text[1], text[2:])
