@@ -41,7 +41,8 @@ def _per_row(estimator: Any, rows: pd.DataFrame, theirs: Scorer) -> list[float]:
     """Microseconds for each row."""
     ours = loaded(tc.to_python(tc.from_model(estimator)))["predict"]
     # Keys written as literals, as in a caller's code, are interned.
-    records = rows.rename(columns=sys.intern).to_dict("records")
+    names = list(map(sys.intern, rows))
+    records = [dict(zip(names, row.values(), strict=True)) for row in rows.to_dict("records")]
     expected = estimator.predict(rows)
     assert list(map(ours, records)) == list(expected)
     # m2cgen compares in float64, so that it misses the odd row at a threshold.
@@ -68,9 +69,9 @@ def _texts(data: Path | None) -> Row:
         title, table = "adult", pd.read_csv(adult).dropna()
     else:
         title, table = "numbers and text", generated(30_000, numbers=6, texts=8)
-    rows, labels = table.iloc[:, :-1].rename(columns=sys.intern), table.iloc[:, -1]
-    numbers = list(rows.select_dtypes("number"))
-    texts = [name for name in rows if name not in numbers]
+    rows, labels = table.iloc[:, :-1], table.iloc[:, -1]
+    numbers = list(map(sys.intern, rows.select_dtypes("number")))
+    texts = [sys.intern(name) for name in rows if name not in numbers]
     encoding = make_column_transformer(
         ("passthrough", numbers), (OneHotEncoder(handle_unknown="ignore"), texts)
     )
@@ -97,7 +98,10 @@ def _duckdb(tree: Any, rows: pd.DataFrame, theirs: str) -> Row:
     with duckdb.connect() as engine:
         engine.from_df(rows).create("rows")
         assert np.allclose(engine.sql(ours).df().iloc[:, 1:], tree.predict_proba(rows), atol=1e-9)
-        assert np.mean(engine.sql(theirs).df().iloc[:, 0] == tree.predict(rows)) > 0.99
+        assert np.array_equal(engine.sql(ours).df()["prediction"], tree.predict(rows))
+        answers = engine.sql(theirs).df()
+        assert np.mean(answers.iloc[:, 0] == tree.predict(rows)) > 0.99
+        assert np.isclose(answers.iloc[:, 1:], tree.predict_proba(rows), atol=1e-6).mean() > 0.99
         times = race(
             lambda: engine.execute(f"CREATE OR REPLACE TABLE scored AS {ours}"),
             lambda: engine.execute(f"CREATE OR REPLACE TABLE scored AS {theirs}"),

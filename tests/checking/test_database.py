@@ -95,3 +95,10 @@ def test_passwords_are_hidden_in_options_and_in_pieces():
 def test_a_dot_divides_a_table_name_unless_it_is_quoted():
     assert name_parts('sales."q1.2024"') == ["sales", "q1.2024"]
     assert name_parts('a"b') == ['a"b']
+
+
+@pytest.mark.filterwarnings("error::DeprecationWarning")
+def test_reading_duckdbs_schema_gives_no_warning():
+    engine("duckdb").load("t1", pd.DataFrame({"x": [1.5]}))
+    with connect(engine("duckdb").source) as database:
+        assert database.column_types("t1") == {"x": "number"}

@@ -1,3 +1,4 @@
+import itertools
 import re
 import socket
 import subprocess
@@ -7,11 +8,14 @@ from pathlib import Path
 import black
 import pandas as pd
 import pytest
+from msgspec.structs import replace
 
 import treecompile as tc
 from tests.emit import models
 from tests.emit.targets import EMBEDDED, verified, write
 from tests.engines import ENGINES, PASSWORD, engine, require_module
+from treecompile.model.tree import Leaf, Tree
+from treecompile.tables.schema import Column
 
 LOANS = models.loans()
 ROWS = pd.DataFrame(
@@ -157,3 +161,57 @@ def test_rules_that_no_row_can_reach_are_reported(tmp_path):
     )
     model = models.model_of(models.stumps(1).columns, [models.tree_of(tree)])
     assert "2 of 3 rules (no row can reach the rest)" in str(verified(model, "py", tmp_path))
+
+
+def with_corner(corner):
+    """Every column is read somewhere, and `corner` is what lies where x > 10 and y > 10."""
+    kinds = models.among("kind", [(["a"], NO), (["b"], YES)])
+    tree = models.at_most(
+        "x", 10, models.at_most("y", 0, YES, kinds), models.at_most("y", 10, YES, corner)
+    )
+    rules = itertools.count(1)
+    nodes = [
+        replace(node, rule=next(rules)) if isinstance(node, Leaf) else node
+        for node in models.tree_of(tree).nodes
+    ]
+    columns = [Column("x", "number"), Column("y", "number"), Column("kind", "text", ("a", "b"))]
+    return models.model_of(columns, [Tree(tuple(nodes))])
+
+
+NO, YES = Leaf(1, 0, (2, 1)), Leaf(1, 1, (1, 2))
+PRUNED_AWAY = {
+    "a band of numbers": models.at_most("x", 20, NO, models.at_most("x", 20.5, YES, NO)),
+    "one number": models.among("y", [([], NO), ([37], YES)]),
+    "two columns at once": models.at_most(
+        "x", 50, NO, models.among("kind", [(["a"], NO), (["b"], YES)]), missing=0
+    ),
+}
+
+
+@pytest.mark.parametrize("options", [{}, {"expression": True}], ids=["query", "expression"])
+@pytest.mark.parametrize("corner", PRUNED_AWAY)
+def test_sql_that_holds_splits_since_pruned_away_fails(corner, options, tmp_path):
+    stale = with_corner(PRUNED_AWAY[corner])
+    path = write(stale, "sqlite", tmp_path, **options)
+    assert tc.verify(stale, path)
+    assert tc.verify(with_corner(NO), path).n_different
+
+
+@pytest.mark.parametrize("name", ["sqlite", "duckdb"])
+def test_sql_that_lists_a_category_which_the_model_never_saw_fails(name, tmp_path):
+    path = write(LOANS, name, tmp_path)
+    path.write_text(path.read_text().replace("'rent'", "'rent', 'O''Neil'"))
+    assert tc.verify(LOANS, path).differences[0].row["Home"] == "O'Neil"
+
+
+def test_a_dialect_other_than_the_files_own_is_an_error_and_not_a_pass(tmp_path):
+    path = write(LOANS, "sqlite", tmp_path)
+    with pytest.raises(tc.TreecompileError, match="SQL for sqlite, not duckdb"):
+        tc.verify(LOANS, path, dialect="duckdb")
+    assert tc.verify(LOANS, path, dialect="sqlite")
+
+
+def test_a_column_of_the_users_own_is_not_taken_for_the_label(tmp_path):
+    path = write(LOANS, "sqlite", tmp_path)
+    path.write_text(path.read_text().replace("END AS prediction", "END AS prediction, 1 AS run"))
+    assert tc.verify(LOANS, path)

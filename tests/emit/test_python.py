@@ -15,6 +15,7 @@ import treecompile as tc
 from tests.emit import models
 from tests.emit.targets import SAMPLES, imported, write
 from tests.engines import require
+from treecompile.tables.schema import Column
 
 ROW = {"Records": "yes", "Income": 100, "Home": "rent", "Member": True}
 CLEAN = {
@@ -128,3 +129,12 @@ def test_the_script_runs_on_python_3_8(make, tmp_path):
     given = rows.assign(id=[1, 2]).to_csv(index=False)
     lines = subprocess.check_output(command, input=given, text=True).splitlines()
     assert [line.rpartition(",")[2] for line in lines] == ["prediction", *model.predict(rows)]
+
+
+def test_missing_text_joins_a_list_of_categories(tmp_path):
+    leaves = models.counting_leaves()
+    tree = models.among("home", [(["a", "b"], next(leaves)), (["c"], next(leaves))], other=1)
+    model = models.model_of([Column("home", "text", ("a", "b", "c"))], [models.tree_of(tree)])
+    assert 'if home in {"a", "b", ""}:' in tc.to_python(model)
+    predict = imported(model, tmp_path)["predict"]
+    assert [predict({"home": home}) for home in (None, "a", "new")] == ["yes", "yes", "no"]

@@ -120,3 +120,34 @@ def test_columns_that_an_engine_cannot_tell_apart_are_refused():
 def test_options_that_cannot_be_met_are_refused(model, options, cause):
     with pytest.raises(tc.TreecompileError, match=cause):
         tc.to_sql(model, **options)
+
+
+@pytest.mark.parametrize(
+    ("dialect", "note", "needing"),
+    [
+        ("duckdb", "CSV import", models.loans()),
+        ("duckdb", "rules out NaN", models.thresholds()),
+        ("postgres", "SET jit", models.balanced(300)),
+        ("sqlite", "is a number", models.thresholds()),
+        ("sqlite", "collation", models.loans()),
+    ],
+)
+def test_the_header_explains_only_what_the_query_holds(dialect, note, needing):
+    def words(model):
+        return tc.to_sql(model, dialect).replace("\n-- ", " ")
+
+    leaves = models.counting_leaves()
+    stump = models.tree_of(models.at_most("x", 1, next(leaves), next(leaves)))
+    assert note in words(needing)
+    assert note not in words(models.model_of([Column("x", "number")], [stump]))
+
+
+def test_a_prediction_column_that_training_did_not_need_is_not_shadowed():
+    rows = pd.DataFrame({"x": [1, 9] * 30, "prediction": ["a", "a", "b", "b"] * 15})
+    model = tc.train(rows.assign(y=["no", "yes"] * 30), "y")
+    assert model.training.unused == ("prediction",)
+    with pytest.raises(tc.TreecompileError, match="--output-column"):
+        tc.to_sql(model, "sqlite", table="t1")
+    engine("sqlite").load("t1", rows[:2])
+    query = tc.to_sql(model, "sqlite", table="t1", output_column="guess")
+    assert engine("sqlite").execute(query) == [(1, "a", "no"), (9, "a", "yes")]

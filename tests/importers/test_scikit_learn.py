@@ -3,8 +3,10 @@ import pandas as pd
 import pytest
 from sklearn import ensemble
 from sklearn.compose import make_column_transformer
+from sklearn.frozen import FrozenEstimator
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, OrdinalEncoder, StandardScaler
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
@@ -135,3 +137,36 @@ def test_what_cannot_be_matched_is_refused_by_name(estimator, named):
 def test_unfitted_estimator_is_refused():
     with pytest.raises(tc.TreecompileError, match="not fitted"):
         tc.from_model(DecisionTreeClassifier())
+
+
+def searched(**settings):
+    return GridSearchCV(DecisionTreeClassifier(), {"max_depth": [2, 4]}, cv=2, **settings)
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda rows, labels: searched().fit(rows, labels),
+        lambda rows, labels: make_pipeline(SimpleImputer(), searched()).fit(rows, labels),
+        lambda rows, labels: FrozenEstimator(CLASSIFIERS["tree"]().fit(rows, labels)),
+    ],
+    ids=["a search", "a search in a pipeline", "frozen"],
+)
+def test_a_wrapped_classifier_is_unwrapped(make):
+    frame, labels = table()
+    fitted = make(frame[NUMBERS], labels)
+    model = tc.from_model(fitted)
+    assert_same_answers(model, fitted, hard_rows(model, frame[NUMBERS]))
+
+
+def test_what_is_not_ready_to_import_is_told_what_to_do():
+    frame, labels = table()
+    rows = frame[NUMBERS]
+    for given, advice in [
+        (searched(refit=False).fit(rows, labels), "refit=True"),
+        (make_pipeline(SimpleImputer(), searched().fit(rows, labels)), "SimpleImputer is not fit"),
+        ("model.txt", "`load`"),
+        (tc.TreeClassifier(), "`model_`"),
+    ]:
+        with pytest.raises(tc.TreecompileError, match=advice):
+            tc.from_model(given)

@@ -1,6 +1,6 @@
 """Checks a generated file against its model."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from os import PathLike
 from pathlib import Path
@@ -9,6 +9,7 @@ from typing import Any
 from treecompile.checking.programs import BUILDERS, run_program
 from treecompile.checking.report import Verification
 from treecompile.checking.rows import Answers, CodeFailed, Row, to_rows, to_table
+from treecompile.checking.scatter import scattered
 from treecompile.checking.sql_engines import can_hold
 from treecompile.checking.sql_file import read_sql
 from treecompile.checking.sql_runner import SqlRunner
@@ -51,10 +52,11 @@ def verify(
         else:
             if db is None and in_database and dialect_of(data) not in ("sqlite", "duckdb"):
                 db = data
-            sql = read_sql(path, dialect or (None if db is None else dialect_of(db)))
+            sql = read_sql(path, dialect, None if db is None else dialect_of(db))
             runner = SqlRunner(model, sql, db)
             run = runner.run
-            _witness(report, model, run, sql.gives_rule_alone, partial(can_hold, sql.dialect))
+            more = () if model.ensemble else scattered(model, sql.constants(model.columns))
+            _witness(report, model, run, sql.gives_rule_alone, more, partial(can_hold, sql.dialect))
         if is_sql and in_database:
             for rows, answers in runner.run_on_table(data, table):
                 report.compare(model, rows, answers)
@@ -91,11 +93,12 @@ def _witness(
     model: Model,
     run: Callable[[Sequence[Row]], Answers],
     shows_rule: bool,
+    more: Iterable[Row] = (),
     storable: Callable[[Row], bool] = lambda row: True,
 ) -> None:
     found = witnesses(model, shows_rule=shows_rule)
     report.rules_covered, report.boundaries = found.leaves, found.boundaries
-    rows = list(filter(storable, found.rows))
+    rows = list(filter(storable, dict.fromkeys([*found.rows, *more])))
     report.compare(model, to_table(model.columns, rows), run(rows), rows)
 
 

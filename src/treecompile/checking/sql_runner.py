@@ -81,7 +81,8 @@ class SqlRunner:
         """The added columns, told apart by how their names go on from that of the label."""
         if not self._added:
             raise CodeFailed("it adds no column")
-        added = outputs(self._model, min(self._added, key=len))
+        label = "prediction" if "prediction" in self._added else min(self._added, key=len)
+        added = outputs(self._model, label)
         place = {name.lower(): at for at, name in enumerate(names)}
 
         def cells(wanted: list[str]) -> list[list[Any]]:

@@ -33,16 +33,19 @@ def context(
 ) -> dict[str, object]:
     """What `braces.j2` and the templates that use it need. `access` precedes a field's name."""
     names = {name: access + field for name, field in fields.items()}
+    functions = [
+        Function(number, part, routine, tree.output)
+        for number, tree in enumerate(model.trees, 1)
+        for part, routine in enumerate(lower(model, tree, limits))
+    ]
+    tests = (test for f in functions for event in f.routine.events for test in event.tests)
     return {
         "model": model,
         "header": header(model),
         "fields": fields,
         "kinds": {column.kind for column in model.columns},
-        "functions": [
-            Function(number, part, routine, tree.output)
-            for number, tree in enumerate(model.trees, 1)
-            for part, routine in enumerate(lower(model, tree, limits))
-        ],
+        "listed_kinds": {test.column.kind for test in tests if len(test.values) > 1},
+        "functions": functions,
         "labels": [_label(label, syntax.text) for label in model.classes],
         "label_kind": type(model.classes[0]).__name__,
         "base": [decimal(total) for total in model.ensemble.base] if model.ensemble else [],

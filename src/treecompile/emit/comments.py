@@ -13,6 +13,7 @@ from treecompile.notices import counted
 if TYPE_CHECKING:
     from collections.abc import Mapping, Sequence
 
+    from treecompile.emit.dialect import Dialect
     from treecompile.emit.lowering import Otherwise
     from treecompile.model.model import Model
     from treecompile.model.tree import Category
@@ -41,6 +42,15 @@ def header(model: Model, *paragraphs: str) -> list[str]:
     text = [predicts, _method(model), *balanced, *paragraphs, made]
     lines = [line for paragraph in text for line in ("", *wrap(paragraph, 84))]
     return [comment(line) for line in lines[1:]]
+
+
+def sql_header(model: Model, dialect: Dialect, sql: str) -> list[str]:
+    """The header, with the notes that this SQL needs and no others."""
+    notes = ["A missing value (NULL, NaN or '') goes to ELSE, unless a WHEN takes it."]
+    if any(column.kind == "text" for column in model.columns):
+        notes.append("So does a new category. Text must match exactly, whatever its collation.")
+    notes += [note for pattern, note in dialect.notes.items() if re.search(pattern, sql)]
+    return header(model, " ".join(notes))
 
 
 def else_note(otherwise: Otherwise, names: Mapping[str, str]) -> str:

@@ -1,7 +1,7 @@
 """What a SQL dialect must state."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from math import inf
 
 from treecompile.emit.syntax import Syntax
@@ -40,8 +40,8 @@ class Dialect:
     """Writes a name."""
     text: Callable[[str], str]
     double: Callable[[float], str]
-    notes: str = ""
-    """Tells a reviewer why the tests look as they do."""
+    notes: Mapping[str, str] = field(default_factory=dict)
+    """For the header, each under a pattern that finds the SQL which it explains."""
     bare_quote: Callable[[str], str] | None = None
     """Writes a column's name where no table alias precedes it, if that differs."""
     booleans: tuple[str, str] = ("FALSE", "TRUE")

@@ -52,7 +52,7 @@ def _syntax(
         "text.missing": f"{{x}} IS NULL OR {exact_text} = {text('')}",
         "text.present": f"{exact_text} <> {text('')}",
     }
-    return kind({**standard, **forms}, text, number, either=" OR ", both=" AND ")
+    return kind({**standard, **forms}, text, number, " OR ", " AND ", missing_text_is_empty=False)
 
 
 def _nan(is_nan: str, is_number: str, *, sorts_last: bool) -> dict[str, str]:
@@ -66,6 +66,7 @@ _CHAR, _CHR = literals.spliced("char({})"), literals.spliced("chr({})")
 _NCHAR = literals.spliced("NCHAR({})", " + ", "N")
 _ESCAPED = literals.escaped("'")
 _ISNAN = _nan("isnan({x})", "NOT isnan({x})", sorts_last=True)
+_NAN_NOTE = {"(?i) > .* AND .*nan": "A test with > rules out NaN, which ranks above all numbers."}
 _SQLITE_NUMBER = "{x} <= CAST(9e999 AS REAL)"
 
 _SQLITE = Dialect(
@@ -89,8 +90,10 @@ _SQLITE = Dialect(
     _QUOTES,
     _CHAR,
     literals.sqlite_double,
-    notes='CAST lets numbers be stored as text, and "<= 9e999" is true of any number and of no '
-    "other text.",
+    notes={
+        "AS REAL": "CAST lets numbers be stored as text.",
+        "9e999": '"<= 9e999" means "is a number", since SQLite ranks text above all numbers.',
+    },
     bare_quote=_BACKTICKS,
     booleans=("0", "1"),
     rows=InlineRows("SELECT {renamed} FROM (VALUES\n{rows}\n)", position="column"),
@@ -103,7 +106,10 @@ _DUCKDB = Dialect(
     _QUOTES,
     _CHR,
     literals.with_exponent,
-    notes="A test with typeof() is for a column such as yes/no that a CSV import made BOOLEAN.",
+    notes={
+        **_NAN_NOTE,
+        r"typeof\(": "typeof() is for a column such as yes/no that a CSV import made BOOLEAN.",
+    },
     indexes_lists=True,
     excludes=True,
     # It takes far longer sums, but its time to plan one grows with the square of the length.
@@ -120,7 +126,10 @@ _POSTGRES = Dialect(
     _QUOTES,
     _CHR,
     lambda number: f"{decimal(number)}::float8",
-    notes="With hundreds of rules, the query is much faster after SET jit = off.",
+    notes={
+        **_NAN_NOTE,
+        r"(?s)\A(?>.*?WHEN){100}": "A query this large is much faster after SET jit = off.",
+    },
     fence="OFFSET 0",
     names_ignore_case=False,
 )
@@ -156,6 +165,7 @@ _SPARK = Dialect(
     _BACKTICKS,
     literals.spark_text,
     literals.with_exponent,
+    notes=_NAN_NOTE,
     max_terms=200,
     max_comparisons=15_500,
     max_case=3100,
@@ -189,7 +199,7 @@ _TSQL = Dialect(
     literals.doubled("[", "]"),
     _NCHAR,
     literals.with_exponent,
-    notes="A full stop is added to both sides of a text test, since = ignores trailing spaces.",
+    notes={"CONCAT": "Both sides of a text test end in a full stop, as = ignores trailing spaces."},
     booleans=("CAST(0 AS BIT)", "CAST(1 AS BIT)"),
     max_nesting=9,
     max_terms=200,
@@ -221,7 +231,7 @@ _SNOWFLAKE = replace(
     ),
     text=_ESCAPED,
     double=lambda number: f"{decimal(number)}::FLOAT",
-    notes="",
+    notes=_NAN_NOTE,
     fence="",
     max_terms=200,
     max_bytes=1_000_000,

@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any
 
 from treecompile.emit import sql_ensemble
-from treecompile.emit.comments import comment, header
+from treecompile.emit.comments import comment
 from treecompile.emit.dialect import Dialect
 from treecompile.emit.dialects import find_dialect
 from treecompile.emit.lowering import Limits, lower
@@ -25,10 +25,6 @@ from treecompile.model.words import shown, support
 from treecompile.notices import notice
 
 DEFAULT_TABLE = "rows_to_score"
-_MATCHING = (
-    "Text must match exactly, whatever the column's collation. A missing value (NULL, NaN or '') "
-    "or a new category goes to ELSE, unless a WHEN takes it."
-)
 
 
 def to_sql(
@@ -57,12 +53,12 @@ def to_sql(
     quote = (engine.bare_quote if expression else None) or engine.quote
     names = {column.name: "t." * (not expression) + quote(column.name) for column in model.columns}
     context: dict[str, Any] = {
-        "header": header(model, f"{_MATCHING} {engine.notes}"),
+        "model": model,
         "dialect": engine,
         "condition": partial(engine.syntax.condition, names=names),
         "events": trees[0],
         "answer": _answer(model, engine, by_rule=rule or proba),
-        "gives": "rule" if rule else "label",
+        "gives": ("rule" if rule else "label") if expression else None,
     }
     if expression:
         return fitted("expression.sql.j2", context, engine, trees)

@@ -7,6 +7,7 @@ from math import inf
 from typing import Any, NoReturn
 
 from treecompile.emit.branches import Test
+from treecompile.emit.comments import sql_header
 from treecompile.emit.dialect import Dialect
 from treecompile.emit.environment import render
 from treecompile.emit.lowering import Event
@@ -24,7 +25,9 @@ def fitted(
         if max(cases, default=0) > dialect.max_case:
             _refuse(dialect, f"about {dialect.max_case:,} comparisons in one CASE")
     for compact in (False, True):
-        sql = render(template, **context, compact=compact)
+        body = render(template, **context, compact=compact)
+        header = sql_header(context["model"], dialect, body)
+        sql = render("heading.sql.j2", **context, header=header) + body
         if len(sql.encode()) <= dialect.max_bytes:
             return sql
     _refuse(dialect, f"{dialect.max_bytes:,} bytes of SQL")

@@ -25,6 +25,8 @@ class Syntax:
     number: Callable[[float], str]
     either: str = " || "
     both: str = " && "
+    missing_text_is_empty: bool = True
+    """Whether a list of text can take missing values by holding the empty string."""
 
     def condition(self, tests: tuple[Test, ...], names: Mapping[str, str]) -> str:
         """True where all the tests pass. `names` says how the code refers to each column."""
@@ -35,6 +37,10 @@ class Syntax:
     def _test(self, test: Test, names: Mapping[str, str]) -> str:
         name, kind = names[test.column.name], test.column.kind
         if test.operator in ("at_most", "above") or test.values:
+            if kind == "text" and test.missing and self.missing_text_is_empty and test.values[1:]:
+                # A list without the empty string already lets it through `not_in`.
+                empty = ("",) * (test.operator == "in")
+                return self.compare(test._replace(values=test.values + empty), name)
             comparison = self.compare(test, name)
             if test.missing:
                 return comparison + self.either + self.fill(kind, "missing", name)

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from treecompile.errors import TreecompileError
 from treecompile.importers.features import Coded, Encoding, Feature, Raw, plain_value, refusal
 
 _SUPPORTED = (
@@ -24,12 +25,20 @@ def sklearn_class(estimator: Any) -> str | None:
 
 
 def flat_steps(estimator: Any) -> list[Any]:
-    """The steps that do something, with nested Pipelines opened."""
+    """The steps that do something, with nested Pipelines, searches and frozen models opened."""
     steps, pending = [], [estimator]
     while pending:
         step = pending.pop()
         if sklearn_class(step) == "Pipeline":
             pending.extend(inner for _, inner in reversed(step.steps))
+        elif sklearn_class(step) == "FrozenEstimator":
+            pending.append(step.estimator)
+        elif hasattr(step, "best_estimator_"):
+            pending.append(step.best_estimator_)
+        elif (sklearn_class(step) or "").endswith("SearchCV"):
+            raise TreecompileError(
+                f"This {type(step).__name__} has no best estimator. Fit it with refit=True."
+            )
         elif sklearn_class(step) == "FunctionTransformer" and step.func is None:
             continue
         elif step is not None and step != "passthrough":
@@ -37,11 +46,18 @@ def flat_steps(estimator: Any) -> list[Any]:
     return steps
 
 
+def require_fitted(estimator: Any) -> None:
+    if not hasattr(estimator, "n_features_in_"):
+        name = type(estimator).__name__
+        raise TreecompileError(f"This {name} is not fitted. Call its fit method first.")
+
+
 def transform(steps: list[Any], features: list[Feature]) -> list[Feature]:
     for step in steps:
         follow = _STEPS.get(sklearn_class(step) or "")
         if follow is None:
             raise refusal(type(step).__name__, _SUPPORTED)
+        require_fitted(step)
         features = follow(step, features)
     return features
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from math import isfinite, nan
+from os import PathLike
 from typing import Any
 
 import pandas as pd
@@ -30,7 +31,9 @@ def from_model(estimator: Any, *, target: str = "target", example: Any = None) -
     `example` is the training DataFrame, or some rows of it. It supplies what libraries do not
     record: the columns' own names, which of them are booleans, and their categories.
     """
-    *steps, last = pipelines.flat_steps(getattr(estimator, "best_estimator_", estimator)) or [None]
+    if isinstance(estimator, str | PathLike):
+        raise TreecompileError("from_model takes a fitted estimator. Open a file with `load`.")
+    *steps, last = pipelines.flat_steps(estimator) or [None]
     foreign = _read(last, example)
     names, count = foreign.names, foreign.n_features
     if steps:
@@ -62,6 +65,7 @@ def from_saved(content: bytes, title: str) -> Model:
     except _DAMAGE as error:
         how = "as .json, not .ubj" if library == "XGBoost" else "with save_model"
         reason = f"it lacks {error}" if isinstance(error, KeyError) else error
+        reason = "it is not text" if isinstance(error, UnicodeError) else reason
         raise TreecompileError(
             f"{title} is not a valid {library} model: {reason}. Save it again {how}."
         ) from None
@@ -73,12 +77,13 @@ def _read(estimator: Any, example: Any) -> Foreign:
         return read_lightgbm(estimator.model_to_string(), example)
     if (library, name) == ("xgboost", "Booster"):
         return read_xgboost(estimator.save_raw("json"), example, stop_early=False)
+    if (library, name) == ("treecompile", "TreeClassifier"):
+        raise TreecompileError("A TreeClassifier needs no importing. Its tree is its `model_`.")
     is_booster = library in ("lightgbm", "xgboost") and name.endswith("Classifier")
     if not is_booster and pipelines.sklearn_class(estimator) not in CLASSIFIERS:
         choices = ", ".join([*CLASSIFIERS, "LGBMClassifier", "XGBClassifier"])
         raise refusal(f"a {name}", f"These classifiers can be imported: {choices}")
-    if not hasattr(estimator, "n_features_in_"):
-        raise TreecompileError(f"This {name} is not fitted. Call its fit method first.")
+    pipelines.require_fitted(estimator)
     if not is_booster:
         return CLASSIFIERS[name](estimator)
     if callable(estimator.objective):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, suppress
@@ -154,7 +155,9 @@ class _Ibis(Database):
 
         catalog, database, name = [None, None, *table][-3:]
         try:
-            schema = self._backend.get_schema(name, catalog=catalog, database=database)
+            # Ibis calls a method that DuckDB has deprecated, which no user can help.
+            with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+                schema = self._backend.get_schema(name, catalog=catalog, database=database)
         except TableNotFound:
             return {}
         return {column: type(kind).__name__ for column, kind in schema.items()}
