@@ -105,7 +105,8 @@ def test_gains_and_base_work_from_counts(name, capsys):
     segment = (frame["age"] > 70) & (frame["home"] == "own")
     frame.loc[segment, "y"] = "bad"
     new = tc.train(loaded(name, frame), table="loans", base=old)
-    assert ((new.predict(frame) != old.predict(frame)) == segment).mean() > 0.995
+    assert ((new.predict(frame) != old.predict(frame)) == segment).all()
+    assert same(new, tc.train(frame, base=old))
 
 
 def test_a_level_is_one_scan_or_a_few_batches(caplog, monkeypatch):

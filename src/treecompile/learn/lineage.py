@@ -41,7 +41,11 @@ def as_draft(base: Model, schema: Sequence[Column], n_classes: int) -> Draft:
         order += split.children
         if not isinstance(split, GroupSplit):
             node["threshold"] = np.inf if split.threshold is None else split.threshold
-            node["above"] = 1  # any gap will do: the base's own threshold is kept
+            # No other number fits in this gap, so the threshold is spelt as it was.
+            node["below"], node["above"] = (
+                node["threshold"],
+                np.nextafter(node["threshold"], np.inf),
+            )
         elif schema[node["column"]].kind == "number":
             raise TreecompileError(
                 f"The base model treats the numbers in {quoted(split.column)} as categories, "
