@@ -1,3 +1,4 @@
+import runpy
 import subprocess
 import sys
 
@@ -96,3 +97,22 @@ def test_bad_input_gets_one_message_and_exit_2(arguments, cause):
     done = train(EXAMPLES / "restaurant.csv", *arguments)
     assert (done.returncode, done.stdout, done.stderr.count("\n")) == (2, "", 1)
     assert cause in done.stderr
+
+
+def test_a_blank_cell_that_training_read_as_missing_is_missing_in_generated_code(tmp_path):
+    (tmp_path / "t.csv").write_text(
+        repeated("sky,go / sun,yes / sun,yes / sun,yes /  ,no / rain,no")
+    )
+    model = tc.train(tmp_path / "t.csv")
+    tc.save(model, tmp_path / "m.json", tmp_path / "p.py", tmp_path / "s.sql", dialect="sqlite")
+    assert runpy.run_path(tmp_path / "p.py")["predict"]({"sky": " "}) == "no"
+    assert model.predict(pd.DataFrame({"sky": [" ", "fog"]})).tolist() == ["no", "yes"]
+    assert tc.verify(tc.load(tmp_path / "m.json"), tmp_path / "s.sql")
+    assert tc.to_python(tc.train(tmp_path / "t.csv", base=model)) == tc.to_python(model)
+    assert tc.diff(model, model).same
+
+
+def test_a_file_of_true_and_false_fills_a_column_that_the_model_knows_as_0_and_1(tmp_path):
+    model = tc.train(pd.DataFrame({"member": [0, 1] * 30, "y": ["no", "yes"] * 30}))
+    (tmp_path / "new.csv").write_text("member,n\nTrue,1\nFALSE,2\n")
+    assert model.predict(tmp_path / "new.csv").tolist() == ["yes", "no"]

@@ -52,8 +52,10 @@ def probes(split: Split, branch: int, taken: Condition, column: Column) -> list[
 
 def spellings(value: Category | None, column: Column) -> list[Category | None]:
     """Each raw form of a value."""
+    if value is None and column.kind == "text":
+        return [None, *spellings("", column)]
     if value is None:
-        return [None] if column.kind == "boolean" else [None, "" if column.kind == "text" else nan]
+        return [None] if column.kind == "boolean" else [None, nan]
     if column.kind == "number":
         return [float(value)]
     return [value, *(text for text, meant in column.spellings.items() if meant == value)]

@@ -31,7 +31,7 @@ def branch_tests(split: Split, column: Column) -> list[Test]:
         limit = (float(split.threshold),)
         return [Test(column, "at_most", limit, low), Test(column, "above", limit, high)]
     tests = [
-        Test(column, "in", _spelt(group, column), branch == split.missing)
+        Test(column, "in", _spelt(group, column, branch == split.missing), branch == split.missing)
         for branch, group in enumerate(split.groups)
     ]
     rest = tests[split.other]
@@ -51,8 +51,8 @@ def catch_all(split: Split) -> int:
     return split.other
 
 
-def _spelt(group: tuple[Category, ...], column: Column) -> tuple[Category, ...]:
+def _spelt(group: tuple[Category, ...], column: Column, missing: bool) -> tuple[Category, ...]:
     if not column.spellings:
         return group
-    members = set(group)
+    members = {*group, ""} if missing else set(group)
     return (*group, *sorted(text for text, meant in column.spellings.items() if meant in members))

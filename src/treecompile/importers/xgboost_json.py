@@ -30,7 +30,9 @@ def read_xgboost(content: bytes, example: Any = None, stop_early: bool | None = 
     if int(settings.get("num_target", 1)) > 1:
         raise refusal("a model with several targets", "Fit a model for each")
     base, model = _base(learner), booster.get("gbtree", booster)["model"]
-    weights = _singles(booster.get("weight_drop", [1] * len(model["trees"])))
+    # Dropout's weights lie beside the model up to XGBoost 3.2, and inside it later.
+    dropout = booster.get("weight_drop") or model.get("weight_drop")
+    weights = _singles(dropout or [1] * len(model["trees"]))
     kept = list(zip(model["trees"], weights, model["tree_info"], strict=True))
     if (best := learner.get("attributes", {}).get("best_iteration")) is not None:
         if stop_early or (stop_early is None and "scikit_learn" in learner["attributes"]):

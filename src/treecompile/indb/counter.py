@@ -15,6 +15,7 @@ from treecompile.learn.binning import describe, lay_out
 from treecompile.learn.columns import Array
 from treecompile.learn.draft import Draft
 from treecompile.tables.schema import Column, Label
+from treecompile.tables.table import MISSING
 
 MOST_CELLS = 8_000_000
 """In one query's histograms."""
@@ -177,6 +178,7 @@ class Counter:
         """Each (column's first bin, word) that the survey saw, and its code."""
         codes: dict[tuple[int, str], int] = {}
         for start, column in zip(self._starts, self._schema, strict=True):
+            codes[start, ""] = MISSING
             codes |= {(start, word): code for code, word in enumerate(column.categories)}
             codes |= {
                 (start, text): codes[start, meant] for text, meant in column.spellings.items()

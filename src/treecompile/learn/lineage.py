@@ -66,7 +66,7 @@ def as_draft(base: Model, schema: Sequence[Column], n_classes: int) -> Draft:
 def _codes(new: Column, old: Column) -> dict[object, int]:
     """The new code of each old category, which the new table may spell another way."""
     codes: dict[object, int] = {level: code for code, level in enumerate(new.levels)}
-    codes |= {spelling: codes[category] for spelling, category in new.spellings.items()}
+    codes |= {spelling: codes[category] for spelling, category in new.spellings.items() if category}
     return {meant: codes[text] for text, meant in old.spellings.items() if text in codes} | codes
 
 
@@ -118,7 +118,7 @@ def _merged(new: Column, old: Column) -> tuple[Column, dict[object, str | bool]]
         level: new.levels[codes[level]] if level in codes else level for level in old.levels
     }
     categories = sorted({*new.categories, *(str(names[level]) for level in old.categories)})
-    spellings = {text: str(names[meant]) for text, meant in old.spellings.items()}
+    spellings = {text: str(names.get(meant, "")) for text, meant in old.spellings.items()}
     spellings |= {level: str(names[level]) for level in old.categories} | new.spellings
     known = set(categories)
     others = {text: meant for text, meant in sorted(spellings.items()) if text not in known}

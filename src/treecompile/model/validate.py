@@ -49,7 +49,10 @@ def _check_column(column: Column) -> None:
     _require(column.kind == "text" or not known, f"{name} has categories but is not text")
     _require("" not in known and "" not in column.spellings, f"{name} has an empty category")
     for spelling, category in column.spellings.items():
-        _require(category in known and spelling not in known, f"{name} has a stray spelling")
+        _require(
+            (category in known or not category) and spelling not in known,
+            f"{name} has a stray spelling",
+        )
 
 
 def _check_shape(tree: Tree) -> None:

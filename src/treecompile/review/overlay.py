@@ -61,6 +61,9 @@ def _with_spellings(condition: Condition, column: Column) -> Condition:
     """The same condition on raw text, in which each known spelling is a value of its own."""
     listed = condition.excluded if condition.only is None else condition.only
     raw = listed | {text for text, meant in column.spellings.items() if meant in listed}
+    # Blanks that stand for missing are inside just where missing is.
+    if condition.missing == (condition.only is not None):
+        raw |= {text for text, meant in column.spellings.items() if not meant}
     return (
         condition._replace(excluded=raw) if condition.only is None else condition._replace(only=raw)
     )

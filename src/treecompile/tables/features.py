@@ -66,9 +66,10 @@ class FeatureReader:
 
 def read_numbers(series: pd.Series[Any], cells: Cells, source: Source) -> NDArray[np.float64]:
     # Other libraries take booleans as 0 and 1, so an imported model knows them as numbers.
-    if cells.origin == "boolean" and source.typed:
+    words = [fold(text) for text in cells.texts[:16]]
+    if len(words) < 16 and {*words} - {""} and {*words} <= {*BOOLEAN_CODES, ""}:
         source.notes.add("Read false and true as 0 and 1 in {}.", str(series.name))
-        return cells.numbers(np.array([BOOLEAN_CODES[text] for text in cells.texts], np.float64))
+        return cells.numbers(np.array([BOOLEAN_CODES.get(word, np.nan) for word in words]))
     parsed = parse_numbers(cells.texts, source.notation)
     if parsed.strays:
         problem = "but the model needs a number there. Correct or empty that cell."
@@ -94,8 +95,8 @@ class TextMatcher:
     def __init__(self, column: Column, source: Source, spelling: Spelling | None) -> None:
         self._column, self._source, self._spelling = column, source, spelling
         self._exact = {text: code for code, text in enumerate(column.categories)}
-        self._exact |= {text: self._exact[meant] for text, meant in column.spellings.items()}
         self._exact[""] = MISSING
+        self._exact |= {text: self._exact[meant] for text, meant in column.spellings.items()}
         self._letters: dict[int, str] = {}
         self._new, self._new_rows = Counter[str](), 0
 

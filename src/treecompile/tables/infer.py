@@ -74,7 +74,7 @@ def _as_categories(name: str, cells: Cells, source: Source, spelling: Spelling |
     meanings = categories_of(name, cells, source, spelling)
     categories = tuple(sorted(set(meanings) - {""}))
     pairs = zip(cells.texts, meanings, strict=True)
-    spellings = dict(sorted(pair for pair in pairs if pair[1] and pair[0] != pair[1]))
+    spellings = dict(sorted(pair for pair in pairs if pair[0] != pair[1]))
     code_of = {category: code for code, category in enumerate(categories)}
     codes = [code_of.get(meaning, MISSING) for meaning in meanings]
     return Values(Column(name, "text", categories, spellings), cells.coded(codes, len(categories)))

@@ -19,7 +19,7 @@ class Column(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True
     categories: tuple[str, ...] = ()
     """Text only: the known values, sorted."""
     spellings: dict[str, str] = {}
-    """Text only: other spellings that training saw, each with the category it stands for."""
+    """Text only: other spellings that training saw, each with its category, or "" for missing."""
 
     @property
     def levels(self) -> tuple[str | bool, ...]:
