@@ -160,7 +160,10 @@ _SPARK = Dialect(
         literals.spark_text,
         literals.spark_number,
         # Here isnan(NULL) is false, not NULL.
-        _ISNAN | {"number.present": "{x} IS NOT NULL AND NOT isnan({x})"},
+        _ISNAN
+        | {"number.present": "{x} IS NOT NULL AND NOT isnan({x})"}
+        # Quicker than the round trip through bytes, but new in Spark 4.
+        | {"text.exact": "CAST({x} AS STRING COLLATE UTF8_BINARY)"},
     ),
     _BACKTICKS,
     literals.spark_text,
@@ -244,6 +247,13 @@ DIALECTS = {
         *(_TSQL, _BIGQUERY, _SNOWFLAKE),
     )
 }
+
+
+def for_clean_cells(dialect: Dialect) -> Dialect:
+    """For doubles, exact text and booleans as 0 or 1, in which NULL is the only missing value."""
+    forms = {"true": "{x} = 1", "false": "{x} = 0", "text.missing": "{x} IS NULL"}
+    forms["text.present"] = "{x} IS NOT NULL"
+    return replace(dialect, syntax=_syntax("{x}", dialect.text, dialect.double, forms))
 
 
 def find_dialect(name: str) -> Dialect:

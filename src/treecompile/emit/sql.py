@@ -29,7 +29,7 @@ DEFAULT_TABLE = "rows_to_score"
 
 def to_sql(
     model: Model,
-    dialect: str,
+    dialect: str | Dialect,
     *,
     table: str | None = None,
     proba: bool = False,
@@ -42,7 +42,7 @@ def to_sql(
     Probabilities come with the rule number, by which they are looked up. With `expression` the
     result is the bare CASE, which gives the label, or with `rule` the rule number.
     """
-    engine = find_dialect(dialect)
+    engine = find_dialect(dialect) if isinstance(dialect, str) else dialect
     if rule or expression:
         model.only_tree("--rule" if rule else "--expression")
     if expression and proba:

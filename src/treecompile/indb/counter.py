@@ -10,7 +10,7 @@ import pandas as pd
 
 from treecompile.indb.numbers import Measured
 from treecompile.indb.reading import Reader, TableChanged, in_batches
-from treecompile.indb.routes import class_sql, fold_sql, slot_sql
+from treecompile.indb.routes import cell_names, class_sql, fold_sql, slot_sql
 from treecompile.learn.binning import describe, lay_out
 from treecompile.learn.columns import Array
 from treecompile.learn.draft import Draft
@@ -19,6 +19,7 @@ from treecompile.tables.table import MISSING
 
 MOST_CELLS = 8_000_000
 """In one query's histograms."""
+_MOST_CODED = 32
 
 
 class Place(NamedTuple):
@@ -116,7 +117,7 @@ class Counter:
         lists = {
             "cell": [f"{base} + ({self._bin_sql(at)}) * {self._width}" for at in columns] or [base]
         }
-        texts = [at for at in columns if self._schema[at].kind == "text"]
+        texts = [at for at in columns if self._is_worded(self._schema[at])]
         if texts:
             lists["word"] = [f"x{at}" if at in texts else "NULL" for at in columns]
         keys = ", ".join(lists)
@@ -147,13 +148,13 @@ class Counter:
         columns: Sequence[int],
     ) -> str:
         """A row, with its slot, class and cells, for each of the places that it reaches."""
-        reader, schema = self.reader, self._schema
-        cells = {f"x{at}": reader.cell(schema[at].name, schema[at].kind) for at in columns}
-        kept, slots = [*cells, "y"], []
-        cells["y"] = self._label
+        reader, schema, names = self.reader, self._schema, cell_names(self._schema)
+        cells, kept = {"y": self._label}, ["y", *(names[at] for at in columns)]
+        read, routes, slots = set(columns), [], []
         for at, numbered in groupby(enumerate(places, 1), key=lambda pair: pair[1].draft):
             by_node = {place.node: slot for slot, place in numbered}
-            cells[f"s{at}"] = slot_sql(reader, drafts[at], by_node, schema, self.bins)
+            routes.append(f"{slot_sql(reader, drafts[at], by_node, schema, self.bins)} AS s{at}")
+            read.update(drafts[at].nodes["column"][drafts[at].splits()].tolist())
             fold, inside = parts[at]
             if fold is None:
                 slots.append(f"s{at}")
@@ -162,16 +163,32 @@ class Counter:
                 slots.append(
                     f"CASE WHEN fold {'=' if inside else '<>'} {fold} THEN s{at} ELSE 0 END"
                 )
-        routed = f"FROM {reader.fenced(reader.select(cells))} AS routed"
-        copies = reader.engine.unpivot({"slot": slots}, kept, f"SELECT * {routed}")
+        listed = ", ".join([*kept, *["fold"] * ("fold" in cells), *routes])
+        cells |= {names[at]: reader.cell(schema[at].name, schema[at].kind) for at in sorted(read)}
+        routed = reader.fenced(
+            f"SELECT {listed} FROM {reader.fenced(reader.select(cells))} AS clean"
+        )
+        copies = reader.engine.unpivot({"slot": slots}, kept, f"SELECT * FROM {routed} AS routed")
         return f"SELECT * FROM ({copies}) AS copies WHERE slot > 0"
 
+    def _is_worded(self, column: Column) -> bool:
+        """Whether the engine groups by the text itself. A short list is quicker turned to codes."""
+        is_short = len(column.categories) <= _MOST_CODED and not column.spellings
+        return column.kind == "text" and not (is_short and self.reader.engine.position)
+
     def _bin_sql(self, at: int) -> str:
-        """Among the bins of all columns. For text, the word is added to this afterwards."""
-        column, start = self._schema[at], self._starts[at]
+        """Among the bins of all columns. A word is added to this afterwards."""
+        column, start, x = self._schema[at], self._starts[at], f"x{at}"
         if column.kind == "number":
-            return f"{start} + {self.reader.bin_of(f'x{at}', self._numbers[column.name].ruler)}"
-        return str(start) if column.kind == "text" else f"{start} + COALESCE(x{at} + 1, 0)"
+            return f"{start} + {self.reader.bin_of(x, self._numbers[column.name].ruler)}"
+        if column.kind == "boolean":
+            return f"{start} + COALESCE({x} + 1, 0)"
+        if self._is_worded(column):
+            return str(start)
+        words = ", ".join(map(self.reader.dialect.text, column.categories))
+        # Text that the survey did not see lands in the next column, whose totals then fail.
+        code = f"COALESCE({self.reader.engine.position.format(words, x)}, {len(column.categories) + 1})"
+        return f"{start} + CASE WHEN {x} IS NULL THEN 0 ELSE {code} END"
 
     @cached_property
     def _vocabulary(self) -> tuple[pd.MultiIndex, Array]:

@@ -18,6 +18,8 @@ class Engine:
     hash: str
     """Values mixed into an integer."""
     infinity: str
+    position: str = ""
+    """Where in a list some text is, from 1, or NULL."""
     max_nodes: int = 4000
     """The most that one query routes rows to."""
 
@@ -68,18 +70,21 @@ ENGINES = {
         "CAST(FLOOR({}) AS INTEGER)",
         "CAST(hash({}) >> 1 AS BIGINT)",
         "CAST('Infinity' AS DOUBLE)",
+        "list_position([{}], {})",
     ),
     "postgres": Engine(
         "NULLIF(CAST({x} AS float8), 'NaN')",
         "CAST(FLOOR({}) AS integer)",
         "hash_record_extended(ROW({}), 1)",
         "CAST('Infinity' AS float8)",
+        "array_position(ARRAY[{}], {})",
     ),
     "spark": _Spark(
         "nanvl(CAST({x} AS DOUBLE), NULL)",
         "CAST({} AS INT)",
         "xxhash64({})",
         "CAST('Infinity' AS DOUBLE)",
+        "NULLIF(CAST(array_position(array({}), {}) AS INT), 0)",
         max_nodes=500,
     ),
     "sqlite": _SQLite(

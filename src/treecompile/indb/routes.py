@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from msgspec.structs import replace
 
+from treecompile.emit.dialects import for_clean_cells
 from treecompile.emit.sql import to_sql
 from treecompile.indb.reading import Reader
 from treecompile.learn.binning import Bins
@@ -13,7 +14,7 @@ from treecompile.learn.finishing import columns_read, reading_order, to_tree
 from treecompile.learn.ground import N_FOLDS
 from treecompile.learn.pruning import cut, reached
 from treecompile.model.model import Model
-from treecompile.model.tree import GroupSplit, Leaf, Node, Tree
+from treecompile.model.tree import Leaf, Tree
 from treecompile.tables.schema import Column, Label
 
 _DEALT_IN_TURN = 100_000
@@ -21,10 +22,17 @@ _DEALT_IN_TURN = 100_000
 _SAMPLE_ROWS = 50_000
 
 
+def cell_names(schema: Sequence[Column]) -> list[str]:
+    return [f"x{at}" for at in range(len(schema))]
+
+
 def slot_sql(
     reader: Reader, draft: Draft, slots: dict[int, int], schema: Sequence[Column], bins: Bins
 ) -> str:
-    """The slot of the node that a row reaches, among `slots`, or else 0."""
+    """The slot of the node that a row reaches, among `slots`, or else 0. It reads `cell_names`."""
+    schema = [
+        replace(column, name=name) for column, name in zip(schema, cell_names(schema), strict=True)
+    ]
     leads_there = np.zeros(len(draft.nodes), np.bool_)
     leads_there[list(slots)] = True
     kept = np.zeros_like(leads_there)
@@ -38,23 +46,19 @@ def slot_sql(
         replace(node, rule=slots.get(int(originals[index]), 0)) if isinstance(node, Leaf) else node
         for node, index in zip(tree.nodes, reading_order(paths, bins), strict=True)
     ]
-    return _rule_sql(reader, numbered, columns_read(tree, schema))
+    model = Model("", ("",), columns_read(tree, schema), (Tree(tuple(numbered)),))
+    return f"(\n{to_sql(model, for_clean_cells(reader.dialect), expression=True, rule=True)}\n)"
 
 
 def class_sql(reader: Reader, target: Column, classes: Sequence[Label]) -> str:
     """A row's position among the classes; past their end for a label that is not one of them."""
-    if target.kind == "number":
-        arms = (f"WHEN {reader.literal(float(y))} THEN {at}" for at, y in enumerate(classes))
-        return f"CASE {reader.target} {' '.join(arms)} ELSE {len(classes)} END"
-    size = len(classes)
-    groups = (*((label,) for label in classes), ())
-    split = GroupSplit(target.name, groups, tuple(range(1, size + 2)), size, size)
-    return _rule_sql(reader, [split, *(Leaf(at, 0, (1,)) for at in range(size + 1))], (target,))
-
-
-def _rule_sql(reader: Reader, nodes: Sequence[Node], columns: tuple[Column, ...]) -> str:
-    model = Model("", ("",), columns, (Tree(tuple(nodes)),))
-    return f"(\n{to_sql(model, reader.dialect.name, expression=True, rule=True)}\n)"
+    places = {label: at for at, label in enumerate(classes)}
+    places |= {text: places[meant] for text, meant in target.spellings.items()}
+    arms = (
+        f"WHEN {reader.dialect.text(y) if isinstance(y, str) else reader.literal(float(y))} THEN {at}"
+        for y, at in places.items()
+    )
+    return f"CASE {reader.target} {' '.join(arms)} ELSE {len(classes)} END"
 
 
 def fold_sql(reader: Reader, schema: Sequence[Column], label: str, n_rows: int) -> str:

@@ -234,7 +234,16 @@ class Spark(Database):
         return [tuple(row) for row in self.connection.sql(sql).collect()]
 
     def _frame(self, sql: str) -> pd.DataFrame:
-        return self.connection.sql(sql).toArrow().to_pandas()  # type: ignore[no-any-return]
+        # Past 65,536 groups, Spark's default sends each row down a path several times slower.
+        settings, key = self.connection.conf, "spark.sql.codegen.aggregate.fastHashMap.capacityBit"
+        lent = settings.get(key, None) is None
+        try:
+            if lent:
+                settings.set(key, "20")
+            return self.connection.sql(sql).toArrow().to_pandas()  # type: ignore[no-any-return]
+        finally:
+            if lent:
+                settings.unset(key)
 
     def _chunks(self, sql: str) -> Iterator[Chunk]:
         frame = self.connection.sql(sql)
