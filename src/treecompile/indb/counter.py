@@ -187,7 +187,8 @@ class Counter:
             return str(start)
         words = ", ".join(map(self.reader.dialect.text, column.categories))
         # Text that the survey did not see lands in the next column, whose totals then fail.
-        code = f"COALESCE({self.reader.engine.position.format(words, x)}, {len(column.categories) + 1})"
+        position = self.reader.engine.position.format(words, x)
+        code = f"COALESCE({position}, {len(column.categories) + 1})"
         return f"{start} + CASE WHEN {x} IS NULL THEN 0 ELSE {code} END"
 
     @cached_property

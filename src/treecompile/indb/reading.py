@@ -49,7 +49,7 @@ class Reader:
     def literal(self, number: float) -> str:
         if abs(number) == inf:
             return f"({'-' * (number < 0)}{self.engine.infinity})"
-        return f"({self.dialect.double(number)})"
+        return f"({self.dialect.double(float(number))})"
 
     def bin_of(self, x: str, ruler: Ruler) -> str:
         return ruler.sql(x, self.literal, self.engine.floor)

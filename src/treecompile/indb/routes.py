@@ -54,10 +54,8 @@ def class_sql(reader: Reader, target: Column, classes: Sequence[Label]) -> str:
     """A row's position among the classes; past their end for a label that is not one of them."""
     places = {label: at for at, label in enumerate(classes)}
     places |= {text: places[meant] for text, meant in target.spellings.items()}
-    arms = (
-        f"WHEN {reader.dialect.text(y) if isinstance(y, str) else reader.literal(float(y))} THEN {at}"
-        for y, at in places.items()
-    )
+    spelt = (reader.dialect.text(y) if isinstance(y, str) else reader.literal(y) for y in places)
+    arms = (f"WHEN {y} THEN {at}" for y, at in zip(spelt, places.values(), strict=True))
     return f"CASE {reader.target} {' '.join(arms)} ELSE {len(classes)} END"
 
 
