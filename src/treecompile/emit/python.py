@@ -67,6 +67,7 @@ def to_python(model: Model) -> str:
     reserved = _RESERVED | _NOT_FIELDS if model.ensemble else _RESERVED
     variables = identifiers((column.name for column in columns), reserved)
     names = {name: "row." * bool(model.ensemble) + short for name, short in variables.items()}
+    routines = [lower(model, tree, Limits())[0] for tree in model.trees]
     source = render(
         "predict.py.j2",
         model=model,
@@ -76,7 +77,13 @@ def to_python(model: Model) -> str:
         variables=variables,
         label_type=type(model.classes[0]).__name__,
         labels=[literal(label) for label in model.classes],
-        routines=[lower(model, tree, Limits())[0] for tree in model.trees],
+        routines=routines,
+        calls_isnan=any(
+            test.column.kind == "number" and (test.missing or test.operator == "not_in")
+            for routine in routines
+            for event in routine.events
+            for test in event.tests
+        ),
         condition=partial(SYNTAX.condition, names=names),
         else_note=partial(else_note, names=variables),
         steps=() if model.ensemble else _steps(model),
