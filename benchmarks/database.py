@@ -31,7 +31,8 @@ logger.addHandler(Keep())
 logger.setLevel(logging.DEBUG)
 start = time.perf_counter()
 tc.save(tc.train(sys.argv[1], max_depth=8, out_of_core=True), sys.argv[2])
-peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
+# Not ru_maxrss, which a process inherits from its parent.
+peak = int(open("/proc/self/status").read().split("VmHWM:")[1].split()[0]) * 1024
 print(json.dumps([time.perf_counter() - start, peak, steps]))
 """
 

@@ -1,5 +1,7 @@
 """The `treecompile` command: which commands there are, and how each one ends."""
 
+import atexit
+import gc
 import io
 import os
 import signal
@@ -57,6 +59,9 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     signal.signal(signal.SIGTERM, _stop)
+    # Collecting among the libraries' long-lived objects, on import and exit, is a third of a run.
+    gc.set_threshold(500_000)
+    atexit.register(gc.freeze)
     try:
         try:
             app(prog_name="treecompile")

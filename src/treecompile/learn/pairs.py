@@ -6,24 +6,26 @@ from treecompile.learn.columns import Array
 from treecompile.learn.draft import Draft
 from treecompile.learn.grower import Grower
 from treecompile.learn.hashing import sample
-from treecompile.learn.pruning import bits, cheapest, cut, errors, reached
+from treecompile.learn.pruning import bits, cheapest, cut, errors, leaves_kept
 from treecompile.learn.search import Criteria
 
 _SAMPLE_ROWS = 4096
 _MOST_QUESTIONS = 1024
 _PLACES = 3
+_TRIAL_LEVELS = 3
 _FEWEST_ERRORS = 10
 
 
 def with_pairs(grower: Grower, drafts: list[Draft], criteria: Criteria) -> list[Draft]:
     """Look for pairs in the first draft, and open a subtree with one wherever that does better."""
-    for _ in range(_PLACES):
-        places = [drafts[0].rows_of(node) for node in _places(drafts[0], criteria)]
-        openings = [found for rows in places if (found := _opening(grower, rows, criteria))]
-        first = _open_with(grower, drafts[0], openings, criteria)
-        if first is drafts[0]:
+    for places in (_root, _stalled, _stalled):
+        found = [
+            _opening(grower, drafts[0].rows_of(n), criteria) for n in places(drafts[0], criteria)
+        ]
+        if openings := [opening for opening in found if opening]:
+            drafts = [_reopened(grower, d, places(d, criteria), openings, criteria) for d in drafts]
+        elif places is _stalled:
             break
-        drafts = [first, *(_open_with(grower, draft, openings, criteria) for draft in drafts[1:])]
     return drafts
 
 
@@ -32,30 +34,39 @@ def _description(draft: Draft, criteria: Criteria) -> tuple[float, Array]:
     return cheapest(draft, bits(draft, criteria), draft.nodes["charge"].copy(), 0.0)
 
 
-def _places(draft: Draft, criteria: Criteria) -> list[int]:
-    """The root, and the nodes with most errors among those where splitting stopped paying."""
-    kept, wrong = _description(draft, criteria)[1], errors(draft, criteria)
-    order = reached(draft, kept)[1:]
-    stalled = order[~kept[order]]
-    worst = stalled[np.argsort(-wrong[stalled], kind="stable")[:_PLACES]]
-    return [node for node in (0, *worst.tolist()) if wrong[node] >= _FEWEST_ERRORS]
+def _root(draft: Draft, criteria: Criteria) -> list[int]:
+    return [0] * bool(errors(draft.first(1, 0), criteria)[0] >= _FEWEST_ERRORS)
 
 
-def _open_with(grower: Grower, draft: Draft, openings: list[Draft], criteria: Criteria) -> Draft:
-    for node in _places(draft, criteria) if openings else ():
-        best, least = None, _description(cut(draft, root=node), criteria)[0]
-        depth = draft.depths()[node]
+def _stalled(draft: Draft, criteria: Criteria) -> list[int]:
+    """The nodes with most errors among those where splitting stopped paying."""
+    leaves, wrong = leaves_kept(draft, _description(draft, criteria)[1]), errors(draft, criteria)
+    worst = leaves[np.argsort(-wrong[leaves], kind="stable")[:_PLACES]]
+    return [node for node in worst.tolist() if node and wrong[node] >= _FEWEST_ERRORS]
+
+
+def _reopened(
+    grower: Grower, draft: Draft, places: list[int], openings: list[Draft], criteria: Criteria
+) -> Draft:
+    """A pair shows its worth within a few levels, so only one that does is grown in full."""
+    scions = {}
+    for node in places:
+        subtree, depth = cut(draft, root=node), int(draft.nodes["depth"][node])
+        shallow = criteria._replace(max_depth=min(criteria.max_depth, depth + _TRIAL_LEVELS))
+        top = (subtree.nodes["n_children"] > 0) & (subtree.nodes["depth"] < shallow.max_depth)
+        best, least = None, _description(cut(subtree, top), criteria)[0] - 1
         for opening in openings if depth + 2 <= criteria.max_depth else ():
-            start = grower.route(opening, draft.rows_of(node))
+            start = grower.route(opening, subtree.rows)
             start.nodes["depth"] += depth
             if start.counts.sum(axis=1).min() >= criteria.min_leaf:
-                grown = grower.grow_leaves(start, criteria)
-                if (length := _description(grown, criteria)[0]) < least - 1:
-                    best, least = grown, length
+                tried = grower.grow_leaves(start, shallow)
+                if (length := _description(tried, criteria)[0]) < least:
+                    best, least = tried, length
         if best is not None:
-            draft = cut(draft.grafted({node: best}))
-            return _open_with(grower, draft, openings, criteria)
-    return draft
+            grown = grower.grow_leaves(best, criteria)
+            if _description(grown, criteria)[0] < _description(subtree, criteria)[0]:
+                scions[node] = grown
+    return cut(draft.grafted(scions)) if scions else draft
 
 
 def _opening(grower: Grower, rows: Array, criteria: Criteria) -> Draft | None:

@@ -9,6 +9,9 @@ from treecompile.errors import TreecompileError
 from treecompile.learn.columns import Array
 from treecompile.learn.search import UNLIMITED, Criteria
 
+_ROWS_PER_STRAY = 250_000
+"""Pruning would not keep a split for one error in this many rows, so none is grown."""
+
 
 @dataclass(frozen=True)
 class Settings:
@@ -44,5 +47,5 @@ class Settings:
             int(min(self.min_leaf or 1, UNLIMITED)),
             UNLIMITED if self.max_depth is None else int(min(self.max_depth, UNLIMITED)),
             1 if self.prunes else UNLIMITED,
-            0.0,
+            float(class_counts.sum() // _ROWS_PER_STRAY) if self.prunes else 0.0,
         )

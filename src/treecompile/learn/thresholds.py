@@ -1,8 +1,7 @@
 """Spells a threshold as a short decimal that no value of its column is likely to equal."""
 
 import sys
-from decimal import ROUND_CEILING, ROUND_FLOOR, Context, Decimal
-from math import inf, nextafter
+from math import floor, inf, log10, nextafter
 
 import numpy as np
 
@@ -10,8 +9,7 @@ from treecompile.learn.columns import Array
 
 _MOST_PLACES = 6
 _HUGE = 1e38
-_EXACT = Context(prec=60)
-_HALF = Decimal("0.5")
+_GRID_LIMIT = 1e15
 
 
 def decimal_places(values: Array) -> int | None:
@@ -34,32 +32,29 @@ def short_threshold(below: float, above: float, places: int | None) -> float:
         return max(below, _HUGE)
     if below == -inf:
         return -_HUGE if above > -_HUGE else -sys.float_info.max
-    low, high = Decimal(repr(below)), Decimal(repr(above))
-    width = _EXACT.subtract(high, low)
-    middle = _EXACT.fma(width, _HALF, low)
-    if places == 0 and width >= 1:
-        choice = _roundest(middle, width / 4, finest=0)
-    elif places:
-        step = Decimal(1).scaleb(-places)
+    middle, reach = below / 2 + above / 2, above / 4 - below / 4
+    if places == 0 and reach >= 0.25:
+        choice = _roundest(middle, reach)
+        choice = choice if choice.is_integer() else float(floor(middle))
+    elif places and abs(middle) < _GRID_LIMIT:
         # Rounding to half steps undoes the error that single precision put into the two ends.
-        halves = (2 * middle / step).to_integral_value()
-        choice = ((halves / 2).to_integral_value(ROUND_CEILING) - _HALF) * step
+        halves = round(2 * middle * 10**places)
+        choice = (halves - 1 + halves % 2) / (2 * 10**places)
+        if not abs(choice - middle) <= 1.5 * reach:
+            choice = _roundest(middle, reach)
     else:
-        choice = low
-    if places != 0 and not low + width / 8 <= choice <= high - width / 8:
-        choice = _roundest(middle, width / 4, finest=None)
-    for threshold in (float(choice), float(middle)):
+        choice = _roundest(middle, reach)
+    for threshold in (choice, middle):
         if below <= threshold < above and (places == 0 or threshold > below):
             return threshold + 0.0
     return nextafter(above, -inf)
 
 
-def _roundest(middle: Decimal, reach: Decimal, finest: int | None) -> Decimal:
+def _roundest(middle: float, reach: float) -> float:
     """The number with fewest digits within `reach` of `middle`."""
-    power = reach.adjusted() + 2
-    while finest is None or power > finest:
-        nearest = middle.scaleb(-power, _EXACT).to_integral_value().scaleb(power, _EXACT)
-        if abs(_EXACT.subtract(nearest, middle)) <= reach:
-            return nearest
-        power -= 1
-    return middle.to_integral_value(ROUND_FLOOR)
+    if reach <= 0 or abs(middle) + reach > _HUGE:
+        return middle
+    digits = -floor(log10(reach)) - 2
+    while abs((nearest := round(middle, digits)) - middle) > reach:
+        digits += 1
+    return nearest

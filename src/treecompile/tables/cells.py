@@ -41,7 +41,7 @@ class Cells:
     def coded(self, codes: list[int], n_levels: int) -> NDArray[Any]:
         """Each row's code, given each text's, in the narrowest type that holds them."""
         narrowest = np.min_scalar_type(-max(n_levels, 1) - 1)
-        return np.asarray(np.array([*codes, MISSING], narrowest)[self.codes])
+        return np.asarray(np.array([*codes, MISSING], narrowest).take(self.codes))
 
     def numbers(self, numbers: NDArray[np.float64]) -> NDArray[np.float64]:
         """Each row's number, given each text's."""
