@@ -64,8 +64,9 @@ class Grove(Grower):
 
     def _extend(self, draft: Draft, criteria: Criteria) -> Draft:
         if THREADS > 1 and self.bins.cells.size >= _WORTH_THREADS and len(draft.nodes) == 1:
-            # A level or two at a time at first, until there are enough subtrees to share out.
-            for depth in (1, 3, 4 + THREADS.bit_length())[: 2 + (THREADS > 2)]:
-                shallow = criteria._replace(max_depth=min(depth, criteria.max_depth))
-                draft = self.grow_leaves(draft, shallow)
+            # A level at a time, until no subtree is much more than one thread's share.
+            for depth in range(1, min(criteria.max_depth, 3 + THREADS.bit_length())):
+                draft = self.grow_leaves(draft, criteria._replace(max_depth=depth))
+                if draft.counts[draft.leaves()].sum(axis=1).max() * THREADS < 1.2 * len(self.rows):
+                    break
         return self.grow_leaves(draft, criteria)

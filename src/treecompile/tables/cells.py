@@ -110,6 +110,11 @@ def factorize(series: pd.Series[Any]) -> Cells:
         # True equals 1, and lists have no hash, so mixed values are compared as text.
         codes, texts = pd.factorize(np.array([as_text(value) for value in series], object))
         return Cells(codes, texts.tolist(), "mixed")
+    if isinstance(series.array, pd.arrays.ArrowStringArray) and len(series):
+        # pandas would widen the codes to 64 bits, and hold the GIL while it did.
+        encoded = series.array.__arrow_array__().dictionary_encode().combine_chunks()
+        codes = encoded.indices.fill_null(-1) if encoded.null_count else encoded.indices
+        return Cells(codes.to_numpy(), encoded.dictionary.to_pylist(), "string")
     codes, distinct = series.array.factorize()
     values = distinct.tolist()
     if isinstance(series.dtype, pd.StringDtype):
