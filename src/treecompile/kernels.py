@@ -15,33 +15,25 @@ Result = TypeVar("Result")
 
 THREADS: int = numba.config.NUMBA_NUM_THREADS
 
-
-_OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+# Kernels allocate nothing, so numba need not count references to their arrays (`_nrt`).
+_OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
 
 
 def kernel(function: Function) -> Function:
     """Compile on first use and keep the machine code on disk."""
-    return cast(Function, _cached(numba.njit(**_OPTIONS)(function)))
-
-
-def lean_kernel(function: Function) -> Function:
-    """A kernel that allocates nothing, and so need not count references to its arrays."""
-    return cast(Function, _cached(numba.njit(**_OPTIONS, _nrt=False)(function)))
-
-
-def inner(function: Function) -> Function:
-    """A part of a lean kernel. Python cannot call it, which makes it quicker to compile."""
-    return cast(Function, numba.njit(**_OPTIONS, _nrt=False, no_cpython_wrapper=True)(function))
-
-
-def _cached(compiled: Any) -> Any:
+    compiled = numba.njit(**_OPTIONS)(function)
     try:
         compiled.enable_caching()
     except RuntimeError:
         _compile_notice.text = (
             "Compiling the numeric kernels. Set NUMBA_CACHE_DIR to a writable folder to keep them."
         )
-    return compiled
+    return cast(Function, compiled)
+
+
+def inner(function: Function) -> Function:
+    """A part of a kernel. Python cannot call it, which makes it quicker to compile."""
+    return cast(Function, numba.njit(**_OPTIONS, no_cpython_wrapper=True)(function))
 
 
 def in_parallel(work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:

@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from tests.engines import ENGINES, PASSWORD, engine
+from tests.engines import ENGINES, PASSWORD, engine, require_module
 from treecompile.errors import TreecompileError
 from treecompile.tables.database import connect, dialect_of, is_database, redact
 from treecompile.tables.database_names import name_parts
@@ -78,6 +78,7 @@ def test_a_wrong_password_is_not_repeated(name):
 
 @pytest.mark.parametrize("password", ["hunter2", "hunter2@x", "hunter2%2Fx"])
 def test_an_unreachable_server_is_an_error_without_the_password(password):
+    require_module("psycopg")
     with socket.socket() as silent:
         silent.bind(("127.0.0.1", 0))
         url = f"postgresql://me:{password}@127.0.0.1:{silent.getsockname()[1]}/shop"

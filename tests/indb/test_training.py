@@ -95,6 +95,14 @@ def test_a_large_table_is_held_out_by_hash_even_if_its_rows_repeat(name, copies,
 
 
 @cheap_engines
+def test_a_threshold_in_a_long_tail_is_found(name):
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame({"level": np.append(random.lognormal(0, 3, 5000), [1e12, -1e9])})
+    frame["y"] = frame["level"] > 60
+    assert accuracy(tc.train(loaded(name, frame), table="loans"), frame) >= 0.998
+
+
+@cheap_engines
 def test_gains_and_base_work_from_counts(name, capsys):
     source = loaded(name, pd.read_csv(EXAMPLES / "restaurant.csv"), "restaurant")
     tc.train(source, table="restaurant", textbook=True, gains=True)

@@ -10,7 +10,7 @@ from treecompile.indb.reading import Reader, TableChanged, in_batches
 from treecompile.learn.binning import MAX_BINS
 from treecompile.learn.columns import Array
 
-_REBALANCINGS = 4
+_REFINEMENTS = 5
 
 
 class Measured(NamedTuple):
@@ -23,7 +23,7 @@ class Measured(NamedTuple):
 
     @property
     def is_crowded(self) -> bool:
-        return bool((self.rows[self.low < self.high] > rulers.CROWDED * self.rows.sum()).any())
+        return bool(rulers.crowded(self.rows, self.low, self.high).any())
 
     @property
     def may_have_few_values(self) -> bool:
@@ -38,9 +38,9 @@ class Measured(NamedTuple):
 def survey_numbers(reader: Reader, names: Sequence[str]) -> dict[str, Measured]:
     """Columns without a value are left out."""
     found = _measure(reader, _first_rulers(reader, names))
-    for _ in range(_REBALANCINGS):
+    for _ in range(_REFINEMENTS):
         crowded = {name: each for name, each in found.items() if each.is_crowded}
-        found |= _measure(reader, {n: rulers.rebalanced(*m.occupied()) for n, m in crowded.items()})
+        found |= _measure(reader, {n: rulers.refined(*m) for n, m in crowded.items()})
     few = {}
     for name in (name for name, each in found.items() if each.may_have_few_values):
         cells = reader.select({"x": reader.cell(name, "number")})

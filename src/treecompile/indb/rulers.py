@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from math import inf, isfinite
 from typing import NamedTuple
 
@@ -12,8 +12,7 @@ from treecompile.learn.columns import Array
 
 STEPS = 512
 _STRETCHES = 8
-CROWDED = 0.01
-"""The share of rows above which a bin of several values is worth dividing."""
+_SMALL_TABLE = 100_000
 
 
 class Stretch(NamedTuple):
@@ -63,19 +62,32 @@ def by_value(values: Sequence[float]) -> Ruler:
     return Ruler(tuple(Stretch(value, value, 1) for value in sorted(values)))
 
 
-def rebalanced(rows: Array, low: Array, high: Array) -> Ruler:
-    """From a count of occupied bins: a stretch for each equal share of the rows.
+def crowded(rows: Array, low: Array, high: Array) -> Array:
+    """The bins of several values that hold enough rows to be worth another scan."""
+    share = 0.0025 if rows.sum() <= _SMALL_TABLE else 0.01
+    return np.asarray((low < high) & (rows > max(share * rows.sum(), 3)))
 
-    A bin that holds more than a share is a stretch of its own, so that it is looked into.
-    """
-    weights = np.where(low < high, rows, np.minimum(rows, CROWDED * rows.sum()))
-    shares = np.cumsum(weights) * _STRETCHES / weights.sum()
-    alone = (weights > weights.sum() / _STRETCHES) | (np.abs(low) == inf)
-    ends = (np.diff(np.ceil(shares), append=inf) > 0) | alone | np.append(alone[1:], True)
-    lasts = np.flatnonzero(ends)
-    stretches = []
-    for first, last in zip((0, *(lasts[:-1] + 1)), lasts, strict=True):
-        share = weights[first : last + 1].sum() / weights.sum()
-        steps = max(round(STEPS * share), 8) if low[first] < high[last] else 1
-        stretches.append(Stretch(float(low[first]), float(high[last]), steps))
+
+def refined(ruler: Ruler, rows: Array, low: Array, high: Array) -> Ruler:
+    """From a count of the ruler's bins: each stretch with a crowded bin becomes several."""
+    stretches: list[Stretch] = []
+    start, too_full = 0, crowded(rows, low, high)
+    for stretch in ruler.stretches:
+        own = np.arange(start, start := start + stretch.steps)
+        used = own[rows[own] > 0]
+        if too_full[own].any():
+            stretches += _divided(rows[used] / rows.sum(), low[used], high[used])
+        else:
+            stretches.append(stretch)
     return Ruler(tuple(stretches))
+
+
+def _divided(shares: Array, low: Array, high: Array) -> Iterator[Stretch]:
+    """A stretch for each equal part of the rows, and for each bin that holds more than a part."""
+    weights = np.where(low < high, shares, np.minimum(shares, 1 / STEPS))
+    parts = np.ceil(np.cumsum(weights) * _STRETCHES / weights.sum())
+    alone = weights > weights.sum() / _STRETCHES
+    lasts = np.flatnonzero((np.diff(parts, append=inf) > 0) | alone | np.append(alone[1:], True))
+    for first, last in zip((0, *(lasts[:-1] + 1)), lasts, strict=True):
+        steps = max(round(STEPS * weights[first : last + 1].sum()), 8)
+        yield Stretch(float(low[first]), float(high[last]), steps if low[first] < high[last] else 1)

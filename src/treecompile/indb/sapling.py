@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from treecompile.kernels import lean_kernel
+from treecompile.kernels import kernel
 from treecompile.learn.binning import Bins
 from treecompile.learn.columns import Array
 from treecompile.learn.draft import Draft
@@ -13,12 +13,12 @@ from treecompile.learn.search import Bench, Criteria
 _NO_LABELS = np.empty(0, np.uint16)
 
 
-@lean_kernel
+@kernel
 def _is_open(draft: Draft, node: int, criteria: Criteria) -> bool:
     return is_open(draft, node, criteria)
 
 
-@lean_kernel
+@kernel
 def _split(
     bins: Bins,
     labels: Array,

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from treecompile.kernels import in_blocks, in_parallel, lean_kernel
+from treecompile.kernels import in_blocks, in_parallel, kernel
 from treecompile.learn.columns import COLUMN, Array, gather
 from treecompile.learn.hashing import sample
 from treecompile.tables.schema import Column
@@ -109,7 +109,7 @@ def _guides(bins: Bins) -> Array:
     return guides
 
 
-@lean_kernel
+@kernel
 def _fill(bins: Bins, guides: Array, rows: Array, values: Array, found: Array) -> None:
     cells = bins.cells[rows[0] :]
     for index in range(len(guides)):

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from treecompile.kernels import inner, lean_kernel
+from treecompile.kernels import inner, kernel
 from treecompile.learn.binning import Bins
 from treecompile.learn.columns import Array
 from treecompile.learn.counting import count_all
@@ -96,7 +96,7 @@ def split_node(
     return True
 
 
-@lean_kernel
+@kernel
 def grow(
     bins: Bins,
     labels: Array,

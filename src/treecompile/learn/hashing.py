@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from treecompile.kernels import in_blocks, lean_kernel
+from treecompile.kernels import in_blocks, kernel
 from treecompile.learn.columns import Array, gather
 
 _MIX = np.uint64(0x9E3779B97F4A7C15)
 
 
-@lean_kernel
+@kernel
 def _mix_in(columns: Array, rows: Array, values: Array, hashes: Array) -> None:
     bits = values.view(np.uint64)
     for column in columns:

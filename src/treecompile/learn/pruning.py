@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from treecompile.kernels import lean_kernel
+from treecompile.kernels import kernel
 from treecompile.learn.columns import Array
 from treecompile.learn.draft import NODE, Draft
 from treecompile.learn.search import Criteria
 
 
-@lean_kernel
+@kernel
 def _cheapest(nodes: Array, costs: Array, split_costs: Array, price: float, kept: Array) -> None:
     """Turn each node's cost as a leaf into its least cost, and mark the splits that earn it."""
     for index in range(len(nodes) - 1, -1, -1):
@@ -21,7 +21,7 @@ def _cheapest(nodes: Array, costs: Array, split_costs: Array, price: float, kept
             costs[index] = cost
 
 
-@lean_kernel
+@kernel
 def _reach(nodes: Array, kept: Array, root: int, order: Array) -> int:
     """List the nodes that kept splits lead to, level by level."""
     order[0] = root

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from treecompile.kernels import inner, lean_kernel
+from treecompile.kernels import inner, kernel
 from treecompile.learn.columns import Array, gather
 from treecompile.learn.draft import Draft
 
@@ -90,7 +90,7 @@ def _divide_in_many(rows: Array, branches: Array, children: Array, spare: Array)
         child["stop"] += 1
 
 
-@lean_kernel
+@kernel
 def route(columns: Array, labels: Array, draft: Draft, shelves: Shelves) -> None:
     """Send all of `draft.rows` down from the root, adding them to each node's blank counts."""
     nodes, counts = draft.nodes, draft.counts

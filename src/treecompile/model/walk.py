@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from treecompile.kernels import in_blocks, lean_kernel
+from treecompile.kernels import in_blocks, kernel
 from treecompile.model.tree import Category, GroupSplit, Leaf, Node, Tree
 from treecompile.tables.schema import Column
 from treecompile.tables.table import MISSING, NEW, Table, as_floats
@@ -20,7 +20,7 @@ BLOCK_ROWS = 6000
 STEP = np.dtype([("threshold", "f8"), ("exits", "u4"), ("slot", "u2"), ("coded", "?")], align=True)
 
 
-@lean_kernel
+@kernel
 def descend(
     steps: NDArray[Any],
     exits: NDArray[np.int32],

@@ -88,7 +88,9 @@ class Database(ABC):
         try:
             return work()
         except Exception as error:
-            if isinstance(error.__cause__ or error.__context__, KeyboardInterrupt):
+            # DuckDB takes Ctrl-C for itself, and reports it in these words.
+            cause = error.__cause__ or error.__context__
+            if isinstance(cause, KeyboardInterrupt) or str(error) == "Query interrupted":
                 raise KeyboardInterrupt from None
             reason = brief(error, self._address)
         self._recover()
