@@ -17,7 +17,7 @@ from treecompile.learn.draft import Draft
 from treecompile.tables.schema import Column, Label
 from treecompile.tables.table import MISSING
 
-MOST_CELLS = 8_000_000
+MOST_CELLS = 3_000_000
 """In one query's histograms."""
 _MOST_CODED = 32
 

@@ -20,7 +20,7 @@ class Engine:
     infinity: str
     position: str = ""
     """Where in a list some text is, from 1, or NULL."""
-    max_nodes: int = 4000
+    max_nodes: int = 1000
     """The most that one query routes rows to."""
 
     def hashed(self, values: Sequence[str]) -> str:

@@ -18,7 +18,7 @@ from treecompile.tables.schema import Column, Label
 
 _ONE_DRAFT_ROWS = 1_000_000
 """From this size, four fifths of the rows choose the splits as well as all of them would."""
-_KEPT_CELLS = 16_000_000
+_KEPT_CELLS = 8_000_000
 """Of parents' histograms, kept so that the larger child need not be counted."""
 
 
@@ -100,6 +100,8 @@ class DatabaseGround:
         while level and self.schema:
             depth += 1
             self._report(f"level {depth}, counting {counted(len(level), 'node')}")
+            for sapling in saplings:
+                sapling.narrow()
             level, parents = self._grow_level(saplings, parts, level, parents)
             self._log(f"level {depth}")
         return [sapling.draft for sapling in saplings]

@@ -10,7 +10,7 @@ from treecompile.indb.reading import Reader, TableChanged, in_batches
 from treecompile.learn.binning import MAX_BINS
 from treecompile.learn.columns import Array
 
-_REFINEMENTS = 5
+_REFINEMENTS = 8
 
 
 class Measured(NamedTuple):

@@ -11,7 +11,7 @@ import numpy as np
 from treecompile.learn.columns import Array
 
 STEPS = 512
-_STRETCHES = 8
+_STRETCHES = 4
 _SMALL_TABLE = 100_000
 
 
@@ -64,22 +64,22 @@ def by_value(values: Sequence[float]) -> Ruler:
 
 def crowded(rows: Array, low: Array, high: Array) -> Array:
     """The bins of several values that hold enough rows to be worth another scan."""
-    share = 0.0025 if rows.sum() <= _SMALL_TABLE else 0.01
+    share = 0.005 if rows.sum() <= _SMALL_TABLE else 0.01
     return np.asarray((low < high) & (rows > max(share * rows.sum(), 3)))
 
 
 def refined(ruler: Ruler, rows: Array, low: Array, high: Array) -> Ruler:
-    """From a count of the ruler's bins: each stretch with a crowded bin becomes several."""
-    stretches: list[Stretch] = []
-    start, too_full = 0, crowded(rows, low, high)
-    for stretch in ruler.stretches:
-        own = np.arange(start, start := start + stretch.steps)
-        used = own[rows[own] > 0]
-        if too_full[own].any():
-            stretches += _divided(rows[used] / rows.sum(), low[used], high[used])
-        else:
-            stretches.append(stretch)
-    return Ruler(tuple(stretches))
+    """From a count of the ruler's bins: the stretch with the most crowded bin becomes several.
+
+    Only that one, because an engine spends time and memory on every arm of a CASE.
+    """
+    stretches = ruler.stretches
+    ends = np.cumsum([stretch.steps for stretch in stretches])
+    worst = int(np.searchsorted(ends, (rows * (low < high)).argmax(), side="right"))
+    own = np.arange(ends[worst] - stretches[worst].steps, ends[worst])
+    used = own[rows[own] > 0]
+    parts = _divided(rows[used] / rows.sum(), low[used], high[used])
+    return Ruler((*stretches[:worst], *parts, *stretches[worst + 1 :]))
 
 
 def _divided(shares: Array, low: Array, high: Array) -> Iterator[Stretch]:
@@ -89,5 +89,5 @@ def _divided(shares: Array, low: Array, high: Array) -> Iterator[Stretch]:
     alone = weights > weights.sum() / _STRETCHES
     lasts = np.flatnonzero((np.diff(parts, append=inf) > 0) | alone | np.append(alone[1:], True))
     for first, last in zip((0, *(lasts[:-1] + 1)), lasts, strict=True):
-        steps = max(round(STEPS * weights[first : last + 1].sum()), 8)
+        steps = max(round(STEPS * weights[first : last + 1].sum()), 16)
         yield Stretch(float(low[first]), float(high[last]), steps if low[first] < high[last] else 1)

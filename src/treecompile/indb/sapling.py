@@ -8,9 +8,11 @@ from treecompile.learn.columns import Array
 from treecompile.learn.draft import Draft
 from treecompile.learn.grower import room_for_a_split
 from treecompile.learn.growing import ANY_COLUMN, PROGRESS, is_open, split_node
+from treecompile.learn.pruning import errors
 from treecompile.learn.search import Bench, Criteria
 
 _NO_LABELS = np.empty(0, np.uint16)
+_MOST_OPEN = 3000
 
 
 @kernel
@@ -44,6 +46,13 @@ class Sapling:
     def draft(self) -> Draft:
         n_nodes, n_ways, _ = self._progress.item()
         return self._roomy.first(n_nodes, n_ways)
+
+    def narrow(self) -> None:
+        """Close the nodes that hold a tiny share of the errors left, so that levels stay narrow."""
+        if self._criteria.for_pruning:
+            draft = self.draft
+            least = errors(draft, self._criteria)[draft.leaves()].sum() / _MOST_OPEN
+            self._criteria = self._criteria._replace(price=float(least))
 
     def is_open(self, node: int) -> bool:
         return _is_open(self._roomy, node, self._criteria)
