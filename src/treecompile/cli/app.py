@@ -14,8 +14,10 @@ import typer
 
 from treecompile.cli import compiling, reviewing, scoring, train, verify
 from treecompile.errors import TreecompileError
+from treecompile.tables.whereabouts import memory_limit
 
 BAD_INPUT = 2
+_TIGHT_MEMORY = 4 * 2**30
 
 app = typer.Typer(
     add_completion=False,
@@ -62,6 +64,9 @@ def main() -> None:
     # Collecting among the libraries' long-lived objects, on import and exit, is a third of a run.
     gc.set_threshold(500_000)
     atexit.register(gc.freeze)
+    if memory_limit() < _TIGHT_MEMORY:
+        # Arrow's own allocator reserves a gigabyte of address space at once.
+        os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     try:
         try:
             app(prog_name="treecompile")
