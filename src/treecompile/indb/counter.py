@@ -121,7 +121,7 @@ class Counter:
         if texts:
             lists["word"] = [f"x{at}" if at in texts else "NULL" for at in columns]
         keys = ", ".join(lists)
-        long = self.reader.engine.unpivot({**lists}, [], rows)
+        long = self.reader.engine.unpivot(lists, [], rows)
         found = self.reader.fetch(
             f"SELECT {keys}, COUNT(*) AS n FROM ({long}) AS long GROUP BY {keys}"
         )

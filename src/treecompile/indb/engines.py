@@ -1,6 +1,6 @@
 """What training needs of each engine, beyond what its dialect states."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from treecompile.errors import TreecompileError
@@ -32,14 +32,18 @@ class Engine:
             if len(values) == 1:
                 return f"({values[0]} & 4611686018427387903)"
 
-    def unpivot(self, columns: dict[str, Sequence[str]], kept: Sequence[str], source: str) -> str:
+    def unpivot(
+        self, columns: Mapping[str, Sequence[str]], kept: Sequence[str], source: str
+    ) -> str:
         """A row for each position in the equally long lists, with the `kept` columns beside it."""
         lists = [f"unnest(ARRAY[{', '.join(cells)}]) AS {name}" for name, cells in columns.items()]
         return f"SELECT {', '.join([*lists, *kept])} FROM ({source}) AS wide"
 
 
 class _Spark(Engine):
-    def unpivot(self, columns: dict[str, Sequence[str]], kept: Sequence[str], source: str) -> str:
+    def unpivot(
+        self, columns: Mapping[str, Sequence[str]], kept: Sequence[str], source: str
+    ) -> str:
         rows = [
             ", ".join(f"'{name}', {cell}" for name, cell in zip(columns, row, strict=True))
             for row in zip(*columns.values(), strict=True)
@@ -52,7 +56,9 @@ class _Spark(Engine):
 
 
 class _SQLite(Engine):
-    def unpivot(self, columns: dict[str, Sequence[str]], kept: Sequence[str], source: str) -> str:
+    def unpivot(
+        self, columns: Mapping[str, Sequence[str]], kept: Sequence[str], source: str
+    ) -> str:
         picks = []
         for name, cells in columns.items():
             arms = " ".join(f"WHEN {at} THEN {cell}" for at, cell in enumerate(cells))

@@ -129,7 +129,7 @@ def _words(reader: Reader, names: Sequence[str]) -> dict[str, dict[str, int]]:
     for batch in in_batches(names):
         cells = {f"x{at}": reader.cell(name, "text") for at, name in enumerate(batch)}
         lists = {"place": [str(at) for at in range(len(batch))], "word": list(cells)}
-        long = reader.engine.unpivot({**lists}, [], reader.select(cells))
+        long = reader.engine.unpivot(lists, [], reader.select(cells))
         found = reader.fetch(
             f"SELECT place, word, COUNT(*) AS n FROM ({long}) AS long "
             "WHERE word IS NOT NULL GROUP BY place, word"

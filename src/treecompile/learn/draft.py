@@ -10,7 +10,7 @@ from treecompile.learn.columns import Array
 
 RIVALS = 4
 NO_ROWS = np.empty(0, np.uint32)
-_HEAD_START = 4
+_EXTRA_STALLS = 4
 """Extra stalls allowed until some split gains, so that a parity of several columns is found."""
 
 NODE = np.dtype(
@@ -18,7 +18,6 @@ NODE = np.dtype(
         ("threshold", "f8"),
         ("below", "f8"),  # the node's nearest values on either side of the threshold
         ("above", "f8"),
-        ("gain", "f8"),
         ("charge", "f8"),
         ("start", "i8"),  # its rows, in `Draft.rows`
         ("stop", "i8"),
@@ -116,7 +115,7 @@ class Draft(NamedTuple):
 def seedling(counts: Array, rows: Array) -> Draft:
     """A lone root. In a database, `rows` is empty."""
     nodes = np.zeros(1, NODE)
-    nodes["stop"], nodes["rivals"], nodes["stalls"] = len(rows), -1, -_HEAD_START
+    nodes["stop"], nodes["rivals"], nodes["stalls"] = len(rows), -1, -_EXTRA_STALLS
     return Draft(nodes, counts.astype(np.int64)[None], np.empty(0, WAY), rows)
 
 

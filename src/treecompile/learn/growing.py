@@ -84,7 +84,7 @@ def split_node(
     stalls = node["stalls"] + 1 if gain < charge * _CHANCE else 0
     if gain == NO_SPLIT or stalls > criteria.patience:
         return False
-    node["column"], node["gain"], node["charge"] = column, gain, charge
+    node["column"], node["charge"] = column, charge
     node["first_child"], node["first_way"] = used["n_nodes"], used["n_ways"]
     write_split(draft, node, bins.columns[column], bench.tally, size, totals)
     for child in draft.nodes[used["n_nodes"] : used["n_nodes"] + node["n_children"]]:
