@@ -12,7 +12,7 @@ import treecompile as tc
 from benchmarks.harness import Row, race
 from benchmarks.tables import generated
 from treecompile.api.scoring import Additions, score
-from treecompile.tables.read import ReadOptions, read_training
+from treecompile.columns.read import ReadOptions, read_training
 
 ROWS = 1_000_000
 SCORED_ROWS = 200_000

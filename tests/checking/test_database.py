@@ -7,9 +7,9 @@ import pandas as pd
 import pytest
 
 from tests.engines import ENGINES, PASSWORD, engine, require_module
+from treecompile.engines.database import connect, dialect_of, is_database, redact
+from treecompile.engines.database_names import name_parts
 from treecompile.errors import TreecompileError
-from treecompile.tables.database import connect, dialect_of, is_database, redact
-from treecompile.tables.database_names import name_parts
 
 SERVERS = ("postgres", "mariadb", "mysql")
 

@@ -14,8 +14,8 @@ import treecompile as tc
 from tests.emit import models
 from tests.emit.targets import EMBEDDED, verified, write
 from tests.engines import ENGINES, PASSWORD, engine, require_module
+from treecompile.columns.schema import Column
 from treecompile.model.tree import Leaf, Tree
-from treecompile.tables.schema import Column
 
 LOANS = models.loans()
 ROWS = pd.DataFrame(

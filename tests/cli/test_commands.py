@@ -143,7 +143,7 @@ def test_a_database_in_the_wrong_place_is_refused_without_its_password(line, cau
 def test_a_total_row_is_neither_evaluated_nor_counted_in_a_diff(
     rows, run, folder, monkeypatch, caplog
 ):
-    monkeypatch.setattr("treecompile.tables.source.BATCH_CELLS", 1)
+    monkeypatch.setattr("treecompile.files.source.BATCH_CELLS", 1)
     (folder / "sums.csv").write_text("home,age,y\n" + "rent,25,bad\n" * rows + "Total,400,9\n")
     evaluated = run("evaluate model.json sums.csv --target y")
     assert f"100.0% on {rows} rows" in evaluated.stdout

@@ -13,7 +13,7 @@ import pyarrow.parquet
 import pytest
 
 from tests.cli.conftest import ROWS
-from treecompile.tables import source
+from treecompile.files import source
 
 PREDICT = [sys.executable, "-m", "treecompile", "predict", "model.json"]
 SCORED = """id,age,home,note,prediction

@@ -4,10 +4,10 @@ import itertools
 import random
 from math import nextafter
 
+from treecompile.columns.schema import Column
 from treecompile.model.model import Ensemble, Model, Training
 from treecompile.model.tree import GroupSplit, Leaf, ThresholdSplit, Tree
 from treecompile.model.validate import validate
-from treecompile.tables.schema import Column
 
 AWKWARD_VALUES = (
     *("O'Neil", '5" pipe', "a,b", "a\\b", "*/", "--", '"""', "{{ x }}", "${x}", "%s"),

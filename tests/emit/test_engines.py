@@ -9,8 +9,8 @@ import pytest
 import treecompile as tc
 from tests.emit import models
 from tests.engines import ENGINES, engine
+from treecompile.columns.schema import Column
 from treecompile.model.tree import Leaf
-from treecompile.tables.schema import Column
 
 pytestmark = pytest.mark.parametrize("name", ENGINES)
 NAN = float("nan")

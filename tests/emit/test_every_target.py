@@ -9,7 +9,7 @@ import treecompile as tc
 from tests.emit import models
 from tests.emit.targets import SAMPLES, TARGETS, imported, verified, write
 from tests.engines import engine, require_module
-from treecompile.tables.schema import Column
+from treecompile.columns.schema import Column
 
 
 @pytest.mark.parametrize("sample", SAMPLES)

@@ -15,7 +15,7 @@ import treecompile as tc
 from tests.emit import models
 from tests.emit.targets import SAMPLES, imported, write
 from tests.engines import require
-from treecompile.tables.schema import Column
+from treecompile.columns.schema import Column
 
 ROW = {"Records": "yes", "Income": 100, "Home": "rent", "Member": True}
 CLEAN = {

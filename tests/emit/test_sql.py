@@ -8,8 +8,8 @@ import treecompile as tc
 from tests.emit import models
 from tests.emit.targets import SAMPLES
 from tests.engines import engine, require_module
-from treecompile.emit.dialects import DIALECTS
-from treecompile.tables.schema import Column
+from treecompile.columns.schema import Column
+from treecompile.emit.sql.dialects import DIALECTS
 
 NOT_RUN = ("tsql", "bigquery", "snowflake")
 

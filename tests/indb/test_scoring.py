@@ -11,7 +11,7 @@ from tests.engines import ENGINES, PASSWORD, engine
 from tests.indb.test_training import loaded
 from tests.learn.tables import loans
 from treecompile.api.scoring import Additions, score
-from treecompile.tables.options import ReadOptions
+from treecompile.files.options import ReadOptions
 
 
 def command(*arguments):

@@ -9,8 +9,8 @@ import pytest
 import treecompile as tc
 from tests.engines import PASSWORD, engine
 from tests.learn.tables import EXAMPLES, accuracy, loans
+from treecompile.files import whereabouts
 from treecompile.indb import counter, ground, reading, routes
-from treecompile.tables import whereabouts
 
 ENGINES = ("sqlite", "duckdb", "postgres", "spark")
 each_engine = pytest.mark.parametrize("name", ENGINES)

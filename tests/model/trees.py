@@ -5,9 +5,9 @@ import itertools
 import pandas as pd
 from hypothesis import strategies as st
 
+from treecompile.columns.schema import Column
 from treecompile.model.model import Model
 from treecompile.model.tree import GroupSplit, Leaf, ThresholdSplit, Tree
-from treecompile.tables.schema import Column
 
 CLASSES = ("high", "low", "mid")
 COLUMNS = (

@@ -4,10 +4,10 @@ import pytest
 
 import treecompile as tc
 from tests.model.trees import chain, loans, one_split
+from treecompile.columns.schema import Column
 from treecompile.model.model import Model
 from treecompile.model.tree import GroupSplit, Leaf, Tree
 from treecompile.review.picture import MOST_ENDS, to_svg
-from treecompile.tables.schema import Column
 
 
 def texts(svg):

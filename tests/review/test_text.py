@@ -9,9 +9,9 @@ from sklearn import metrics
 
 import treecompile as tc
 from tests.model.trees import chain, loans, one_split
+from treecompile.files import source
 from treecompile.model.tree import GroupSplit, Leaf, Tree
 from treecompile.review.rule_list import to_markdown
-from treecompile.tables import source
 
 
 def test_show_gives_counts_entropy_and_gain():

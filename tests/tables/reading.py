@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from treecompile.tables.read import ReadOptions, read_features, read_training
-from treecompile.tables.table import MISSING, NEW
+from treecompile.columns.read import ReadOptions, read_features, read_training
+from treecompile.columns.table import MISSING, NEW
 
 
 def cells(values):

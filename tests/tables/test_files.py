@@ -17,8 +17,8 @@ from hypothesis import strategies as st
 
 from tests.tables.reading import scored, trained
 from treecompile import TreecompileError
-from treecompile.tables import source
-from treecompile.tables.schema import MAX_COLUMNS, Column
+from treecompile.columns.schema import MAX_COLUMNS, Column
+from treecompile.files import source
 
 TABLE = {
     "città": ["Zürich", "São Paulo", "Zürich", None],

@@ -11,8 +11,8 @@ import pytest
 
 from tests.tables.reading import scored, trained
 from treecompile import TreecompileError
-from treecompile.tables.read import ReadOptions, read_training
-from treecompile.tables.schema import Column
+from treecompile.columns.read import ReadOptions, read_training
+from treecompile.columns.schema import Column
 
 AGE, MEMBER = Column("age", "number"), Column("member", "boolean")
 HOME = Column("home", "text", ("own", "rent"), {"Rent": "rent"})

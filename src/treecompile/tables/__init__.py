@@ -1,1 +1,0 @@
-"""Files, DataFrames and databases as typed columns."""

@@ -1,0 +1,102 @@
+"""Scores a table a batch at a time, so that memory does not grow with it."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from treecompile.columns.features import FeatureReader
+from treecompile.columns.read import request_for
+from treecompile.columns.table import Table
+from treecompile.emit.sql.names import outputs
+from treecompile.errors import TreecompileError
+from treecompile.files.atomic import FilePath
+from treecompile.files.names import fold
+from treecompile.files.notes import quoted
+from treecompile.files.opening import open_source
+from treecompile.files.options import ReadOptions, Spelling
+from treecompile.files.source import Source
+from treecompile.files.whereabouts import lives_in_engine
+from treecompile.files.writers import write_table
+from treecompile.indb.relation import open_relation
+from treecompile.indb.scoring import EngineAnswers, Query
+from treecompile.model.interpreter import Answers
+from treecompile.model.model import Model
+
+
+@dataclass(frozen=True)
+class Additions:
+    """The columns that scoring adds."""
+
+    output_column: str = "prediction"
+    proba: bool = False
+    rule: bool = False
+    explain: bool = False
+
+
+def score(
+    model: Model,
+    data: Any,
+    output: FilePath | None,
+    additions: Additions,
+    options: ReadOptions,
+    table: str | None = None,
+) -> None:
+    """Write the rows of `data` with the model's answers, to a file or to standard output."""
+    if lives_in_engine(data, table):
+        with open_relation(data, table) as relation:
+            batches = Query(model, relation, additions.proba).batches()
+            write_table(
+                _scored(model, Source(relation.title, []), batches, additions, None), output
+            )
+        return
+    with open_source(data, options, request_for(model.columns, streamed=True)) as source:
+        write_table(scored_frames(model, source, additions, options.spelling), output)
+
+
+def scored_frames(
+    model: Model, source: Source, additions: Additions, spelling: Spelling | None = None
+) -> Iterator[pd.DataFrame]:
+    """Each of the source's frames as it came, followed by the added columns."""
+    return _scored(model, source, ((frame, None) for frame in source.frames), additions, spelling)
+
+
+def _scored(
+    model: Model,
+    source: Source,
+    batches: Iterable[tuple[pd.DataFrame, EngineAnswers | None]],
+    additions: Additions,
+    spelling: Spelling | None,
+) -> Iterator[pd.DataFrame]:
+    """Rows that an engine has answered are still read, to report new categories and explain."""
+    if additions.rule or additions.explain:
+        model.only_tree("--explain" if additions.explain else "--rule")
+    reader = FeatureReader(model.columns, source, spelling)
+    for frame, answers in batches:
+        table = reader.read(frame)
+        added = _columns(model, table, answers or model.interpreter.answer(table), additions)
+        taken = set(map(fold, added.columns))
+        if clash := next((name for name in frame.columns if fold(name) in taken), None):
+            raise TreecompileError(
+                f"{source.title} already has a column {quoted(clash)}. "
+                "Choose another name for the answer with --output-column."
+            )
+        as_it_came = frame.set_axis(source.header or frame.columns, axis=1)
+        yield pd.concat([as_it_came.reset_index(drop=True), added], axis=1)
+    reader.report()
+
+
+def _columns(
+    model: Model, table: Table, answers: Answers | EngineAnswers, additions: Additions
+) -> pd.DataFrame:
+    name = additions.output_column
+    names = outputs(model, name)
+    columns: dict[str, Any] = {name: pd.Series(model.classes).array.take(answers.labels)}
+    if additions.proba:
+        columns.update(zip(names.probabilities, answers.probabilities.T, strict=True))
+    if additions.rule:
+        columns[names.rule] = answers.rules
+    if additions.explain:
+        columns[f"{name}_explanation"] = pd.array(model.interpreter.explain(table), dtype="str")
+    return pd.DataFrame(columns)

@@ -1,0 +1,57 @@
+"""`treecompile show` and `treecompile diff`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Exit, Option
+
+from treecompile.cli import options
+from treecompile.files.options import ReadOptions
+
+
+def show(
+    model: options.ModelFile,
+    rules: Annotated[bool, Option("--rules", help="List the rules in place of the tree.")] = False,
+) -> None:
+    """Print the tree with each node's counts, entropy and gain.
+
+    \b
+    Example:
+      treecompile show model.json --rules
+    """
+    from treecompile.api import reviewing
+    from treecompile.api.loading import load
+
+    print(reviewing.show(load(model), rules=rules))
+
+
+def diff(
+    old: Annotated[Path, Argument(metavar="OLD", help="The earlier model.")],
+    new: Annotated[Path, Argument(metavar="NEW", help="The later model.")],
+    data: Annotated[
+        str | None, Option("--data", metavar="DATA", help="Count this file's rows in each region.")
+    ] = None,
+    every: Annotated[bool, Option("--all", help="List every region, not the first 50.")] = False,
+    encoding: options.Encoding = None,
+    sheet: options.Sheet = None,
+    separator: options.Separator = None,
+    decimal: options.Decimal = None,
+    header_row: options.HeaderRow = None,
+    spelling: options.Spelling = None,
+) -> None:
+    """List the inputs whose label differs between two models.
+
+    Exits 0 if they always agree, and 1 if not.
+
+    \b
+    Example:
+      treecompile diff old.json new.json --data recent.csv
+    """
+    from treecompile.api import reviewing
+    from treecompile.api.loading import load
+
+    reading = ReadOptions(encoding, sheet, separator, decimal, header_row, spelling)
+    result = reviewing.diff(load(old), load(new), data, **vars(reading))
+    print(result.text(most=None) if every else result)
+    if not result.same:
+        raise Exit(1)

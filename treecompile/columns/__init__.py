@@ -1,0 +1,1 @@
+"""Cells as typed columns, and which of them training uses."""

@@ -1,0 +1,128 @@
+"""Decides whether a column of a training table is numbers, booleans, text or dates."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from treecompile.columns.schema import Column
+from treecompile.columns.spelling import categories_of
+from treecompile.columns.table import MISSING, Values
+from treecompile.files.cells import Cells
+from treecompile.files.names import fold
+from treecompile.files.notes import quoted
+from treecompile.files.numbers import Parsed, is_missing_mark, is_number, parse_numbers
+from treecompile.files.options import Spelling
+from treecompile.files.source import Source
+
+BOOLEAN_CODES = {"false": 0, "true": 1}
+
+_DIGIT = re.compile(r"[0-9]")
+_CODE = re.compile(r"\s*(0[0-9]+|[0-9]{20,})\s*")
+_POINT_ZERO = re.compile(r"[.,]00?\b")
+_WITH_UNIT = re.compile(r"\s*-?\d[\d.,]* ?[^\d]{1,8}")
+_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+_DATE = re.compile(
+    rf"\s*(?:\d{{4}}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{{4}}|\d\d?/\d\d?/\d\d"
+    rf"|\d\d[-.]\d\d[-.]\d\d|\d\d?\.?[ -]{_MONTH}[ -]\d{{2,4}}|{_MONTH} \d\d?,? \d{{4}})"
+    r"(?:[T ,]+\d\d?:\d\d.*)?\s*",
+    re.IGNORECASE,
+)
+
+
+class Inferred(NamedTuple):
+    values: Values
+    are_dates: bool = False
+    is_whole: bool = False
+    """Numbers read from text that were all written as whole numbers."""
+
+
+def infer(
+    series: pd.Series[Any], cells: Cells, source: Source, spelling: Spelling | None, as_text: bool
+) -> Inferred:
+    """Type a column that pandas does not already hold as numbers."""
+    name = str(series.name)
+    guess = not as_text and (cells.origin == "mixed" or not source.typed)
+    if (guess or (cells.origin == "boolean" and not as_text)) and _are_booleans(cells.texts):
+        codes = [BOOLEAN_CODES.get(fold(text), MISSING) for text in cells.texts]
+        return Inferred(Values(Column(name, "boolean"), cells.coded(codes, 2)))
+    has_digits = bool(_DIGIT.search("".join(cells.texts)))
+    are_dates = not as_text and (cells.origin == "date" or (has_digits and _are_dates(cells.texts)))
+    if has_digits and not are_dates and (guess or (cells.origin == "string" and not as_text)):
+        parsed = parse_numbers(cells.texts, source.notation)
+        # pandas would have read plain numbers as numbers, so these were made text on purpose.
+        is_plain = not (guess or parsed.tidied or parsed.strays)
+        if is_plain and (not source.is_file or _are_whole(parsed)):
+            source.notes.add("Read {} as text, as it is typed, although it holds numbers.", name)
+        elif _are_numbers(series, cells, parsed, source):
+            if not guess:
+                source.notes.add(
+                    "Read the text in {} as numbers. --categorical overrides that.", name
+                )
+            source.accept_numbers(series, cells, parsed)
+            numbers = Values(Column(name, "number"), cells.numbers(parsed.numbers))
+            is_whole = _are_whole(parsed) and not _POINT_ZERO.search(" ".join(cells.texts))
+            return Inferred(numbers, is_whole=is_whole)
+    return Inferred(_as_categories(name, cells, source, spelling), are_dates)
+
+
+def _as_categories(name: str, cells: Cells, source: Source, spelling: Spelling | None) -> Values:
+    meanings = categories_of(name, cells, source, spelling)
+    categories = tuple(sorted(set(meanings) - {""}))
+    pairs = zip(cells.texts, meanings, strict=True)
+    spellings = dict(sorted(pair for pair in pairs if pair[0] != pair[1]))
+    code_of = {category: code for code, category in enumerate(categories)}
+    codes = [code_of.get(meaning, MISSING) for meaning in meanings]
+    return Values(Column(name, "text", categories, spellings), cells.coded(codes, len(categories)))
+
+
+def _are_booleans(texts: Sequence[str]) -> bool:
+    present = (fold(text) in BOOLEAN_CODES for text in texts if not is_missing_mark(text))
+    return next(present, False) and all(present)
+
+
+def _are_whole(parsed: Parsed) -> bool:
+    return not (np.abs(np.modf(parsed.numbers)[0]) > 0).any()
+
+
+def _are_dates(texts: Sequence[str]) -> bool:
+    """Whether nine in ten of the distinct values are."""
+    others_allowed = len(texts) // 10
+    for text in texts:
+        if not _DATE.fullmatch(text) and not is_missing_mark(text):
+            others_allowed -= 1
+            if others_allowed < 0:
+                return False
+    return True
+
+
+def _are_numbers(series: pd.Series[Any], cells: Cells, parsed: Parsed, source: Source) -> bool:
+    """Numbers with a rare stray are refused; with common ones (`2, 4, more`) they are text."""
+    name, is_read = str(series.name), ~np.isnan(parsed.numbers)
+    if not is_read.any():
+        if len(cells.texts) >= 10 and all(map(_WITH_UNIT.fullmatch, filter(None, cells.texts))):
+            source.notes.add("Read {} as text. To use it as numbers, remove the unit.", name)
+        return False
+    if _are_whole(parsed) and any(map(_CODE.fullmatch, cells.texts)):
+        source.notes.add("Read {} as text, to keep leading zeros and long codes whole.", name)
+        return False
+    if not parsed.strays:
+        return True
+    rows = cells.rows_per_text()
+    share = rows[is_read].sum() / (rows[is_read].sum() + rows[parsed.strays].sum())
+    numbers_per_stray = is_read.sum() / len(parsed.strays)
+    are_rare = share >= 0.99 or (share >= 0.9 and numbers_per_stray > 1) or numbers_per_stray >= 10
+    if are_rare or all(is_number(cells.texts[at]) for at in parsed.strays):
+        problem = (
+            "unlike the numbers in its other rows. Correct or empty that cell, "
+            f"or read the column as text with --categorical {quoted(name)}."
+        )
+        raise source.cell_error(series, cells, parsed.strays, problem)
+    if share >= 0.5:
+        stray = quoted(min(cells.texts[at] for at in parsed.strays))
+        source.notes.add(f"Read {{}} as text, since it holds {stray} among its numbers.", name)
+    return False

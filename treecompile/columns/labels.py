@@ -1,0 +1,58 @@
+"""Reads a column of true labels by a model's classes."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import pandas as pd
+from numpy.typing import NDArray
+
+from treecompile.columns.schema import MAX_CLASSES, Label
+from treecompile.columns.table import MISSING
+from treecompile.files.cells import as_text, factorize
+from treecompile.files.names import fold, tidy
+from treecompile.files.numbers import is_missing_mark, parse_numbers
+from treecompile.files.source import Source
+
+
+class LabelReader:
+    """`labels` starts as the classes, and grows by each label that the model does not know."""
+
+    def __init__(self, classes: Sequence[Label], source: Source) -> None:
+        self.labels = list(classes)
+        self._source = source
+        self._most = len(classes) + MAX_CLASSES
+        self._exact = {as_text(label): code for code, label in enumerate(classes)}
+        self._folded = {fold(text): code for text, code in self._exact.items()}
+
+    def read(self, series: pd.Series[Any]) -> NDArray[Any]:
+        """Each row's position in `labels`, or MISSING."""
+        cells, codes = factorize(series), []
+        for position, text in enumerate(cells.texts):
+            codes.append(self._code(text, str(series.name)))
+            if len(self.labels) > self._most:
+                problem = (
+                    f"one of over {MAX_CLASSES:,} labels that the model does not know. "
+                    "Name the column of true labels with --target."
+                )
+                raise self._source.cell_error(series, cells, [position], problem)
+        return cells.coded(codes, len(self.labels))
+
+    def _code(self, text: str, column: str) -> int:
+        if text in self._exact:
+            return self._exact[text]
+        are_text = isinstance(self.labels[0], str)
+        if not text.strip() or (not are_text and is_missing_mark(text)):
+            return MISSING
+        if not are_text and not (parsed := parse_numbers([text], self._source.notation)).strays:
+            number = float(parsed.numbers[0])
+            if number in self.labels:
+                return self.labels.index(number)
+        if tidy(text) in self._exact or fold(text) in self._folded:
+            self._source.notes.add("Matched labels in {}, ignoring case and spaces.", column)
+            return self._exact.get(tidy(text), self._folded[fold(text)])
+        self._source.notes.add("{} has labels that the model never gives.", column)
+        self._exact[text] = self._folded[fold(text)] = len(self.labels)
+        self.labels.append(text)
+        return self._exact[text]

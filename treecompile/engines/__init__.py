@@ -1,0 +1,1 @@
+"""What each database is: its address, connection, types, spelling and limits."""

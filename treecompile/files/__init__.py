@@ -1,0 +1,1 @@
+"""Opening, parsing and writing tables."""

@@ -1,0 +1,83 @@
+"""An opened table, whatever it came from."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any
+
+import pandas as pd
+
+from treecompile.errors import TreecompileError
+from treecompile.files.cells import Cells
+from treecompile.files.notes import Notes, quoted
+from treecompile.files.numbers import Notation, Parsed
+
+BATCH_CELLS = 500_000
+_NAME_THE_MARK = "Name the decimal mark: --decimal '.' or --decimal ','"
+
+
+def batch_rows(n_columns: int) -> int:
+    return max(BATCH_CELLS // max(n_columns, 1), 16)
+
+
+@dataclass(frozen=True)
+class Request:
+    """What the caller knows in advance about the table that it opens."""
+
+    names: tuple[str, ...] = ()
+    """Columns that should be there, which helps to find the header."""
+    texts: tuple[str, ...] = ()
+    """Columns that are text, however much they look like numbers."""
+    streamed: bool = False
+    """Batches of cells just as they came, rather than one frame."""
+
+
+@dataclass
+class Source:
+    title: str
+    """What messages call it."""
+    frames: Iterable[pd.DataFrame]
+    """At least one frame, all with the same string names. A file's index numbers its rows."""
+    name: str | None = None
+    """The table name that SQL reads by default."""
+    is_file: bool = False
+    """Spelling is tidied in a file; elsewhere text is matched exactly."""
+    typed: bool = True
+    """Whether the source tells text from numbers, as a CSV file cannot."""
+    header_row: int = 0
+    header: list[str] | None = None
+    """The column names as they came, where `frames` has them tidied."""
+    notation: Notation = field(default_factory=Notation)
+    notes: Notes = field(default_factory=Notes)
+    marks: dict[str, str] = field(default_factory=dict)
+    """The decimal mark that each column's earlier batches were read with."""
+
+    def cell_error(
+        self, series: pd.Series[Any], cells: Cells, positions: list[int], problem: str
+    ) -> TreecompileError:
+        """An error about the first row that holds one of the texts at these positions."""
+        row = cells.first_row(positions)
+        label = series.index[row]
+        if self.header_row:
+            where = f"line {label} (data row {label - self.header_row})"
+        else:
+            where = f"row {label}" if self.is_file else f"row {row + 1} (index {label})"
+        value = quoted(cells.texts[cells.codes[row]])
+        return TreecompileError(
+            f"{self.title}, {where}: column {quoted(str(series.name))} holds {value}, {problem}"
+        )
+
+    def accept_numbers(self, series: pd.Series[Any], cells: Cells, parsed: Parsed) -> None:
+        """Refuse a doubtful decimal mark, and note what was tidied."""
+        if parsed.ambiguous is not None:
+            problem = "whose mark could stand for decimals or for thousands. " + _NAME_THE_MARK
+            raise self.cell_error(series, cells, [parsed.ambiguous], problem)
+        if parsed.mark and self.marks.setdefault(str(series.name), parsed.mark) != parsed.mark:
+            marked = [at for at, text in enumerate(cells.texts) if "." in text or "," in text]
+            problem = (
+                "which seems to have another decimal mark than the rows above it. " + _NAME_THE_MARK
+            )
+            raise self.cell_error(series, cells, marked, problem)
+        for sentence in parsed.tidied:
+            self.notes.add(sentence, str(series.name))

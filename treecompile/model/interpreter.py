@@ -1,0 +1,128 @@
+"""The tree's own answers: the reference that all generated code must match."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+
+from treecompile.columns.table import MISSING, Table
+from treecompile.model.rules import rules
+from treecompile.model.tree import Leaf
+from treecompile.model.walk import Walker
+from treecompile.model.words import explanation, present_values
+
+if TYPE_CHECKING:
+    from treecompile.model.model import Ensemble, Model
+
+
+class TreeAnswers:
+    """A lone tree's answers for some rows, each looked up when first asked for."""
+
+    def __init__(self, interpreter: Interpreter, table: Table) -> None:
+        self._interpreter = interpreter
+        self.nodes = np.empty(table.n_rows, np.int32)
+
+        def keep(rows: slice, tree: int, nodes: NDArray[np.int32]) -> None:
+            self.nodes[rows] = nodes
+
+        interpreter.walker.walk(table, keep)
+
+    @cached_property
+    def labels(self) -> NDArray[np.intp]:
+        """Positions in the model's classes."""
+        return self._interpreter.node_labels.take(self.nodes)
+
+    @cached_property
+    def rules(self) -> NDArray[np.intp]:
+        return self._interpreter.node_rules.take(self.nodes)
+
+    @cached_property
+    def probabilities(self) -> NDArray[np.float64]:
+        return self._interpreter.node_scores[0].take(self.nodes, axis=0)
+
+
+class EnsembleAnswers:
+    """An ensemble's answers for some rows."""
+
+    rules = None
+
+    def __init__(self, interpreter: Interpreter, ensemble: Ensemble, table: Table) -> None:
+        trees, node_scores = interpreter.model.trees, interpreter.node_scores
+        self._ensemble, self._n_trees = ensemble, len(trees)
+        self.totals = np.tile(np.array(ensemble.base, np.float64), (table.n_rows, 1))
+
+        def add(rows: slice, tree: int, nodes: NDArray[np.int32]) -> None:
+            first, scores = trees[tree].output, node_scores[tree]
+            self.totals[rows, first : first + scores.shape[1]] += scores.take(nodes, axis=0)
+
+        interpreter.walker.walk(table, add)
+
+    @cached_property
+    def labels(self) -> NDArray[np.intp]:
+        step = 1 if self._ensemble.ties == "first" else -1
+        positions = np.arange(self.totals.shape[1])[::step]
+        return np.asarray(positions[self.totals[:, ::step].argmax(axis=1)])
+
+    @cached_property
+    def probabilities(self) -> NDArray[np.float64]:
+        if self._ensemble.link == "mean":
+            return self.totals / self._n_trees
+        odds = np.exp(self.totals - self.totals.max(axis=1, keepdims=True))
+        return np.asarray(odds / odds.sum(axis=1, keepdims=True))
+
+
+Answers = TreeAnswers | EnsembleAnswers
+
+
+class Interpreter:
+    def __init__(self, model: Model) -> None:
+        self.model = model
+        self.walker = Walker(model.trees, model.columns)
+
+    def answer(self, table: Table) -> Answers:
+        ensemble = self.model.ensemble
+        return EnsembleAnswers(self, ensemble, table) if ensemble else TreeAnswers(self, table)
+
+    def explain(self, table: Table) -> list[str]:
+        """For each row, the conditions that decided it."""
+        reasons = self._reasons
+        gaps = {
+            name: np.isnan(values.data)
+            if values.column.kind == "number"
+            else values.data == MISSING
+            for name, values in table.columns.items()
+        }
+        sentences = []
+        for row, node in enumerate(TreeAnswers(self, table).nodes.tolist()):
+            leaf, words = reasons[node]
+            told = {name: "missing" if gaps[name][row] else text for name, text in words.items()}
+            sentences.append(explanation(leaf.rule, self.model.classes[leaf.label or 0], told))
+        return sentences
+
+    @cached_property
+    def node_labels(self) -> NDArray[np.intp]:
+        return np.array([getattr(node, "label", 0) for node in self.model.trees[0].nodes], np.intp)
+
+    @cached_property
+    def node_rules(self) -> NDArray[np.intp]:
+        return np.array([getattr(node, "rule", 0) for node in self.model.trees[0].nodes], np.intp)
+
+    @cached_property
+    def node_scores(self) -> list[NDArray[np.float64]]:
+        """For each tree, a row per node: its probabilities, or in an ensemble its scores."""
+        tables = []
+        for tree in self.model.trees:
+            blank = (0.0,) * len(next(tree.leaves()).probabilities)
+            rows = [node.probabilities if isinstance(node, Leaf) else blank for node in tree.nodes]
+            tables.append(np.array(rows, np.float64))
+        return tables
+
+    @cached_property
+    def _reasons(self) -> dict[int, tuple[Leaf, dict[str, str]]]:
+        return {
+            node: (leaf, {name: present_values(condition) for name, condition in region.items()})
+            for node, leaf, region in rules(self.model.only_tree("Explaining"), self.model.columns)
+        }
