@@ -48,6 +48,7 @@ if not TYPE_CHECKING:
     def __getattr__(name: str) -> Any:
         if name not in _HOMES:
             raise AttributeError(f"module 'treecompile' has no attribute {name!r}")
+        import_module("treecompile.api.notebooks")
         return getattr(import_module(f"treecompile.{_HOMES[name]}"), name)
 
     def __dir__() -> list[str]:

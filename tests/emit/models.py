@@ -5,7 +5,8 @@ import random
 from math import nextafter
 
 from treecompile.columns.schema import Column
-from treecompile.model.model import Ensemble, Model, Training
+from treecompile.model.model import Ensemble, Model
+from treecompile.model.training import Training
 from treecompile.model.tree import GroupSplit, Leaf, ThresholdSplit, Tree
 from treecompile.model.validate import validate
 

@@ -25,6 +25,25 @@ def test_a_format_1_file_keeps_opening_with_the_same_answers():
     assert tc.load(STORED).predict(ROWS).tolist() == ["bad", "good", "bad", "bad", "good"]
 
 
+@pytest.mark.parametrize(
+    ("name", "table"),
+    [
+        ("default", "penguins"),
+        ("balanced", "penguins"),
+        ("textbook", "restaurant"),
+        ("ensemble", "penguins"),
+    ],
+)
+def test_a_file_saved_by_the_first_release_gives_the_answers_it_gave(name, table):
+    saved = Path(__file__).with_name("released") / f"{name}.json"
+    rows = Path(__file__).parents[2] / "examples" / f"{table}.csv"
+    gave = pd.read_csv(saved.with_suffix(".csv"), dtype=str)
+    model = tc.load(saved)
+    assert model.predict(rows).tolist() == gave.pop("label").tolist()
+    assert model.predict_proba(rows).to_numpy() == pytest.approx(gave.to_numpy(float), abs=1e-15)
+    assert from_json(to_json(model)) == model
+
+
 @settings(max_examples=30)
 @given(models())
 def test_a_model_survives_saving_and_loading(model):
@@ -38,7 +57,7 @@ def test_a_very_deep_tree_survives_saving_and_loading():
 @pytest.mark.parametrize(
     ("old", "new", "cause"),
     [
-        ('"format_version": 1', '"format_version": 2', "Upgrade"),
+        ('"format_version": 1', '"format_version": 3', "Upgrade"),
         ("[5, 6]", "[5, 0]", "cycle"),
         ("[5, 6]", "[5, 7]", "absent"),
         ("[5, 6]", "[5, 5]", "2 parents"),

@@ -13,7 +13,8 @@ from treecompile.learn.gains import gains_text
 from treecompile.learn.ground import Report
 from treecompile.learn.lesson import Choice, Lesson, lesson_in_memory
 from treecompile.learn.settings import Settings
-from treecompile.model.model import Model, Training
+from treecompile.model.model import Model
+from treecompile.model.training import Training
 from treecompile.notices import notice, progress
 
 

@@ -13,6 +13,7 @@ from typing import NoReturn
 import typer
 
 from treecompile.cli import compiling, reviewing, scoring, train, verify
+from treecompile.cli.declared import HeadedCommand
 from treecompile.errors import TreecompileError
 from treecompile.files.whereabouts import memory_limit
 
@@ -25,13 +26,17 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-app.command("train")(train.train)
-app.command("compile")(compiling.compile_model)
-app.command("predict")(scoring.predict)
-app.command("evaluate")(scoring.evaluate)
-app.command("verify")(verify.verify)
-app.command("show")(reviewing.show)
-app.command("diff")(reviewing.diff)
+_COMMANDS = {
+    "train": train.train,
+    "compile": compiling.compile_model,
+    "predict": scoring.predict,
+    "evaluate": scoring.evaluate,
+    "verify": verify.verify,
+    "show": reviewing.show,
+    "diff": reviewing.diff,
+}
+for name, command in _COMMANDS.items():
+    app.command(name, cls=HeadedCommand)(command)
 
 
 @app.callback(invoke_without_command=True)

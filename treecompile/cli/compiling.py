@@ -6,20 +6,19 @@ from typing import Annotated
 from typer import Argument
 
 from treecompile.cli import options
+from treecompile.cli.declared import Given, with_options
+from treecompile.emit.options import CodeOptions
 from treecompile.errors import TreecompileError
 from treecompile.notices import notice
 
 
+@with_options(code=CodeOptions)
 def compile_model(
     model: options.ModelFile,
     outputs: options.Outputs = None,
     more_outputs: Annotated[list[Path] | None, Argument(metavar="FILE", hidden=True)] = None,
-    dialect: options.Dialect = None,
-    proba: options.Proba = False,
-    rule: options.Rule = False,
-    expression: options.Expression = False,
-    score_table: options.ScoreTable = None,
-    output_column: options.OutputColumn = "prediction",
+    *,
+    code: Given,
 ) -> None:
     """Write a model as code, rules, a picture or a report.
 
@@ -33,15 +32,6 @@ def compile_model(
     if not outputs:
         raise TreecompileError("There is nothing to write. Name a file, such as -o predict.py.")
     paths = [*outputs, *(more_outputs or ())]
-    check_outputs(paths, inputs=[model], dialect=dialect)
-    save(
-        load(model),
-        *paths,
-        dialect=dialect,
-        score_table=score_table,
-        proba=proba,
-        rule=rule,
-        expression=expression,
-        output_column=output_column,
-    )
+    check_outputs(paths, inputs=[model], dialect=code.get("dialect"))
+    save(load(model), *paths, **code)
     notice(f"Wrote {', '.join(map(str, paths))}.")

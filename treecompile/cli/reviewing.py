@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import Argument, Exit, Option
 
 from treecompile.cli import options
+from treecompile.cli.declared import Given, with_options
 from treecompile.files.options import ReadOptions
 
 
@@ -25,6 +26,7 @@ def show(
     print(reviewing.show(load(model), rules=rules))
 
 
+@with_options(reading=ReadOptions)
 def diff(
     old: Annotated[Path, Argument(metavar="OLD", help="The earlier model.")],
     new: Annotated[Path, Argument(metavar="NEW", help="The later model.")],
@@ -32,12 +34,8 @@ def diff(
         str | None, Option("--data", metavar="DATA", help="Count this file's rows in each region.")
     ] = None,
     every: Annotated[bool, Option("--all", help="List every region, not the first 50.")] = False,
-    encoding: options.Encoding = None,
-    sheet: options.Sheet = None,
-    separator: options.Separator = None,
-    decimal: options.Decimal = None,
-    header_row: options.HeaderRow = None,
-    spelling: options.Spelling = None,
+    *,
+    reading: Given,
 ) -> None:
     """List the inputs whose label differs between two models.
 
@@ -50,8 +48,7 @@ def diff(
     from treecompile.api import reviewing
     from treecompile.api.loading import load
 
-    reading = ReadOptions(encoding, sheet, separator, decimal, header_row, spelling)
-    result = reviewing.diff(load(old), load(new), data, **vars(reading))
+    result = reviewing.diff(load(old), load(new), data, **reading)
     print(result.text(most=None) if every else result)
     if not result.same:
         raise Exit(1)

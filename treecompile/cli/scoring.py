@@ -6,9 +6,11 @@ from typing import Annotated
 from typer import Option
 
 from treecompile.cli import options
+from treecompile.cli.declared import Given, with_options
 from treecompile.files.options import ReadOptions
 
 
+@with_options(reading=ReadOptions)
 def predict(
     model: options.ModelFile,
     data: options.Data,
@@ -28,12 +30,8 @@ def predict(
     ] = False,
     output_column: options.OutputColumn = "prediction",
     table: options.Table = None,
-    encoding: options.Encoding = None,
-    sheet: options.Sheet = None,
-    separator: options.Separator = None,
-    decimal: options.Decimal = None,
-    header_row: options.HeaderRow = None,
-    spelling: options.Spelling = None,
+    *,
+    reading: Given,
 ) -> None:
     """Add the model's answer to each row of a table.
 
@@ -46,10 +44,17 @@ def predict(
     from treecompile.files.atomic import check_writable
 
     check_writable([output] if output else [], inputs=[model, data])
-    reading = ReadOptions(encoding, sheet, separator, decimal, header_row, spelling)
-    score(load(model), data, output, Additions(output_column, proba, rule, explain), reading, table)
+    score(
+        load(model),
+        data,
+        output,
+        Additions(output_column, proba, rule, explain),
+        ReadOptions(**reading),
+        table,
+    )
 
 
+@with_options(reading=ReadOptions)
 def evaluate(
     model: options.ModelFile,
     data: options.Data,
@@ -59,12 +64,8 @@ def evaluate(
     ] = None,
     as_json: Annotated[bool, Option("--json", help="Print JSON, for scripts.")] = False,
     table: options.Table = None,
-    encoding: options.Encoding = None,
-    sheet: options.Sheet = None,
-    separator: options.Separator = None,
-    decimal: options.Decimal = None,
-    header_row: options.HeaderRow = None,
-    spelling: options.Spelling = None,
+    *,
+    reading: Given,
 ) -> None:
     """Measure a model on rows whose labels are known.
 
@@ -75,6 +76,5 @@ def evaluate(
     from treecompile.api import reviewing
     from treecompile.api.loading import load
 
-    reading = ReadOptions(encoding, sheet, separator, decimal, header_row, spelling)
-    result = reviewing.evaluate(load(model), data, target=target, table=table, **vars(reading))
+    result = reviewing.evaluate(load(model), data, target=target, table=table, **reading)
     print(result.to_json() if as_json else result)

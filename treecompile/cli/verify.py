@@ -6,8 +6,11 @@ from typing import Annotated
 from typer import Argument, Exit, Option
 
 from treecompile.cli import options
+from treecompile.cli.declared import Given, with_options
+from treecompile.files.options import ReadOptions
 
 
+@with_options(reading=ReadOptions)
 def verify(
     model: options.ModelFile,
     file: Annotated[
@@ -23,12 +26,8 @@ def verify(
     ] = None,
     table: options.Table = None,
     dialect: options.Dialect = None,
-    encoding: options.Encoding = None,
-    sheet: options.Sheet = None,
-    separator: options.Separator = None,
-    decimal: options.Decimal = None,
-    header_row: options.HeaderRow = None,
-    spelling: options.Spelling = None,
+    *,
+    reading: Given,
 ) -> None:
     """Run a generated file and compare its answers with the model's. Exit 1 if they differ.
 
@@ -49,12 +48,7 @@ def verify(
             db=db,
             table=table,
             dialect=dialect,
-            encoding=encoding,
-            sheet=sheet,
-            separator=separator,
-            decimal=decimal,
-            header_row=header_row,
-            spelling=spelling,
+            **reading,
         )
     print(report)
     if not report:

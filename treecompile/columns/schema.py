@@ -17,9 +17,11 @@ class Column(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True
     name: str
     kind: Kind
     categories: tuple[str, ...] = ()
-    """Text only: the known values, sorted."""
+    """Text only: the known values; sorted, unless the column is `ordered`."""
     spellings: dict[str, str] = {}
     """Text only: other spellings that training saw, each with its category, or "" for missing."""
+    ordered: bool = False
+    """Text only: `categories` stand from lowest to highest, and splits cut that order."""
 
     @property
     def levels(self) -> tuple[str | bool, ...]:

@@ -4,25 +4,31 @@ from dataclasses import dataclass
 from typing import Literal, get_args
 
 from treecompile.errors import TreecompileError
+from treecompile.options import option
 
 Spelling = Literal["merge", "keep-case", "exact"]
 
+_HEADING = "Reading a file"
 
-@dataclass(frozen=True)
+
+@dataclass(kw_only=True)
 class ReadOptions:
-    encoding: str | None = None
-    sheet: str | int | None = None
-    """A sheet's name, or its position counted from 1."""
-    separator: str | None = None
-    decimal: str | None = None
-    header_row: int | None = None
-    """The row that holds the column names, counted from 1."""
-    spelling: Spelling | None = None
-    """What to do with values that differ only in letter case, spaces or the form of accents."""
+    encoding: str | None = option(
+        None, _HEADING, "The file's encoding, such as cp1252, if not UTF.", "NAME"
+    )
+    sheet: str | int | None = option(
+        None, _HEADING, "A workbook's sheet, by name or number.", "NAME", typed_as=str
+    )
+    separator: str | None = option(None, _HEADING, "What divides the cells: , ; | or tab.", "CHAR")
+    decimal: str | None = option(None, _HEADING, "The decimal mark: . or ,", "CHAR")
+    header_row: int | None = option(None, _HEADING, "The row that holds the column names.", "N")
+    spelling: Spelling | None = option(
+        None, _HEADING, "What to do with values that differ only in letter case or spaces."
+    )
 
     def __post_init__(self) -> None:
         if self.separator in ("tab", "\\t"):
-            object.__setattr__(self, "separator", "\t")
+            self.separator = "\t"
         if self.separator is not None and (len(self.separator) != 1 or self.separator in '"\r\n'):
             raise TreecompileError("--separator takes one character, such as ';', or the word tab.")
         if self.decimal not in (None, ".", ","):

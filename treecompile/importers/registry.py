@@ -18,7 +18,8 @@ from treecompile.importers.foreign import Foreign
 from treecompile.importers.lightgbm_text import read_lightgbm
 from treecompile.importers.scikit_learn import CLASSIFIERS
 from treecompile.importers.xgboost_json import read_xgboost
-from treecompile.model.model import Model, Training
+from treecompile.model.model import Model
+from treecompile.model.training import Training
 from treecompile.model.tree import Leaf
 from treecompile.model.validate import validate
 

@@ -14,7 +14,8 @@ from treecompile.emit.sql.query import to_sql
 from treecompile.errors import TreecompileError
 from treecompile.files.notes import quoted
 from treecompile.indb.relation import Relation
-from treecompile.model.model import Model, Training
+from treecompile.model.model import Model
+from treecompile.model.training import Training
 from treecompile.model.tree import Leaf
 
 

@@ -10,7 +10,8 @@ from treecompile.errors import TreecompileError
 from treecompile.model.model import Model
 from treecompile.model.validate import validate
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+"""Version 2 only added fields, whose defaults mean what version 1 meant, so nothing is migrated."""
 MAX_FILE_BYTES = 256 * 2**20
 
 
@@ -34,6 +35,8 @@ def to_json(model: Model) -> str:
 
     fields = {name: line(value) for name, value in msgspec.structs.asdict(model).items()}
     fields["columns"] = block(b"[", [line(column) for column in model.columns], b"]")
+    training = msgspec.to_builtins(model.training).items()
+    fields["training"] = block(b"{", [line(name) + b": " + line(v) for name, v in training], b"}")
     trees = [
         block(b'{"output": %d, "nodes": [' % tree.output, [line(n) for n in tree.nodes], b"]}")
         for tree in model.trees

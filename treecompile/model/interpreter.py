@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from treecompile.columns.table import MISSING, Table
@@ -43,6 +44,10 @@ class TreeAnswers:
     def probabilities(self) -> NDArray[np.float64]:
         return self._interpreter.node_scores[0].take(self.nodes, axis=0)
 
+    @cached_property
+    def numbers(self) -> NDArray[np.float64]:
+        return self._interpreter.node_scores[0][:, 0].take(self.nodes)
+
 
 class EnsembleAnswers:
     """An ensemble's answers for some rows."""
@@ -51,7 +56,7 @@ class EnsembleAnswers:
 
     def __init__(self, interpreter: Interpreter, ensemble: Ensemble, table: Table) -> None:
         trees, node_scores = interpreter.model.trees, interpreter.node_scores
-        self._ensemble, self._n_trees = ensemble, len(trees)
+        self._ensemble, self._n_trees, self._event = ensemble, len(trees), interpreter.model.event
         self.totals = np.tile(np.array(ensemble.base, np.float64), (table.n_rows, 1))
 
         def add(rows: slice, tree: int, nodes: NDArray[np.int32]) -> None:
@@ -62,6 +67,9 @@ class EnsembleAnswers:
 
     @cached_property
     def labels(self) -> NDArray[np.intp]:
+        if self._ensemble.cutoff is not None and (event := self._event) is not None:
+            margins = self.totals[:, event] - self.totals[:, 1 - event]
+            return np.where(margins >= self._ensemble.cutoff, event, 1 - event)
         step = 1 if self._ensemble.ties == "first" else -1
         positions = np.arange(self.totals.shape[1])[::step]
         return np.asarray(positions[self.totals[:, ::step].argmax(axis=1)])
@@ -70,8 +78,15 @@ class EnsembleAnswers:
     def probabilities(self) -> NDArray[np.float64]:
         if self._ensemble.link == "mean":
             return self.totals / self._n_trees
-        odds = np.exp(self.totals - self.totals.max(axis=1, keepdims=True))
+        odds = np.exp(self._ensemble.unscaled(self.totals - self.totals.max(axis=1, keepdims=True)))
         return np.asarray(odds / odds.sum(axis=1, keepdims=True))
+
+    @cached_property
+    def numbers(self) -> NDArray[np.float64]:
+        total, link = self._ensemble.unscaled(self.totals[:, 0]), self._ensemble.link
+        return np.asarray(
+            total / self._n_trees if link == "mean" else np.exp(total) if link == "exp" else total
+        )
 
 
 Answers = TreeAnswers | EnsembleAnswers
@@ -85,6 +100,12 @@ class Interpreter:
     def answer(self, table: Table) -> Answers:
         ensemble = self.model.ensemble
         return EnsembleAnswers(self, ensemble, table) if ensemble else TreeAnswers(self, table)
+
+    def predictions(self, answers: Answers) -> Any:
+        """Each row's label, of the type it had in training, or its number."""
+        if self.model.is_regression:
+            return answers.numbers
+        return pd.Series(self.model.classes).array.take(answers.labels)
 
     def explain(self, table: Table) -> list[str]:
         """For each row, the conditions that decided it."""
@@ -104,7 +125,9 @@ class Interpreter:
 
     @cached_property
     def node_labels(self) -> NDArray[np.intp]:
-        return np.array([getattr(node, "label", 0) for node in self.model.trees[0].nodes], np.intp)
+        return np.array(
+            [getattr(node, "label", 0) or 0 for node in self.model.trees[0].nodes], np.intp
+        )
 
     @cached_property
     def node_rules(self) -> NDArray[np.intp]:

@@ -12,18 +12,22 @@ class _Node(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True,
 
 
 class Leaf(_Node, frozen=True, tag="leaf"):
-    """Where a row ends. The leaves of an ensemble hold only `scores`."""
+    """Where a row ends. The leaves of an imported ensemble hold only `scores`."""
 
     rule: int | None = None
+    """Its number within its tree."""
     label: int | None = None
-    """A position in the model's classes."""
+    """In a lone tree of classes, a position among them."""
     counts: tuple[int, ...] = ()
-    """Training rows of each class."""
+    """Training rows of each class. Where the target is a number, one count of them all."""
     scores: tuple[float, ...] = ()
-    """In an ensemble, what the leaf adds. In a lone tree, probabilities that counts cannot give."""
+    """In an ensemble, what the leaf adds. In a lone tree, its probabilities or its one number."""
+    spread: float | None = None
+    """Where the target is a number, its standard deviation among the leaf's training rows."""
 
     @property
     def probabilities(self) -> tuple[float, ...]:
+        """A leaf without scores keeps the raw shares of its counts."""
         rows = sum(self.counts)
         return self.scores or tuple(count / rows for count in self.counts)
 
