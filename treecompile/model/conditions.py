@@ -20,6 +20,8 @@ class Condition(NamedTuple):
     excluded: frozenset[Category] = frozenset()
     missing: bool = True
     """Whether a missing value is inside."""
+    order: tuple[str, ...] = ()
+    """An ordered column's levels, so that a run of them can be named by its ends."""
 
     @property
     def is_empty(self) -> bool:
@@ -37,15 +39,16 @@ class Condition(NamedTuple):
         )
 
     def intersect(self, other: Condition) -> Condition:
-        missing = self.missing and other.missing
+        missing, order = self.missing and other.missing, self.order or other.order
         for listed, rest in ((self, other), (other, self)):
             if listed.only is not None:
-                return Condition(only=frozenset(filter(rest.holds, listed.only)), missing=missing)
+                only = frozenset(filter(rest.holds, listed.only))
+                return Condition(only=only, missing=missing, order=order)
         span = Condition(max(self.low, other.low), min(self.high, other.high))
         if span.low >= span.high:
             return Condition(only=frozenset(), missing=missing)
         excluded = frozenset(filter(span.holds, self.excluded | other.excluded))
-        return Condition(span.low, span.high, None, excluded, missing)
+        return Condition(span.low, span.high, None, excluded, missing, order)
 
 
 ANYTHING = Condition()
@@ -71,7 +74,8 @@ def branch_conditions(split: Split, column: Column) -> list[Condition]:
             if column.kind == "boolean"
             else Condition(excluded=taken)
         )
+    order = column.categories if column.ordered else ()
     return [
-        condition._replace(missing=branch == split.missing)
+        condition._replace(missing=branch == split.missing, order=order)
         for branch, condition in enumerate(branches)
     ]

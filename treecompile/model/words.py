@@ -1,14 +1,22 @@
 """Values, conditions and rules as people read them."""
 
+from __future__ import annotations
+
 import json
-from collections.abc import Iterable, Mapping
-from math import inf
+import re
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from itertools import groupby
+from math import floor, inf, log10
+from typing import TYPE_CHECKING
 
 from treecompile.columns.schema import Label
 from treecompile.files.notes import quoted
 from treecompile.model.conditions import ANYTHING, Condition
 from treecompile.model.tree import Category, Leaf
 from treecompile.notices import counted
+
+if TYPE_CHECKING:
+    from treecompile.model.model import Model
 
 
 def shown(value: Category) -> str:
@@ -39,8 +47,61 @@ def support(leaf: Leaf) -> str:
     return f"{leaf.counts[leaf.label]:,} of {counted(rows, 'row')}"
 
 
+def percent(share: float) -> str:
+    """Two digits that matter, and never 0% or 100% for a share that is neither."""
+    rest = 100 * min(share, 1 - share)
+    places = min(max(1 - floor(log10(rest)), 0), 6) if rest > 0 else 0
+    return f"{100 * share:.{places}f}%"
+
+
+def rate(model: Model, probability: float) -> str:
+    """`67% bad, 2.4x the average`, for a model of two classes."""
+    text = f"{percent(probability)} {plain(model.classes[model.event or 0])}"
+    if not model.average:
+        return text
+    multiple = probability / model.average
+    return (
+        f"{text}, {multiple:.{2 if multiple < 0.95 else 1 if multiple < 9.95 else 0}f}x the average"
+    )
+
+
+def evidence(model: Model, leaf: Leaf) -> str:
+    """What stands beside a rule's answer: its stated rate, and the training rows behind it.
+
+    Two classes: `67% bad, 2.4x the average; 402 of 602 rows`. More: `65%; 402 of 602 rows`.
+    A number: `602 rows, spread 12.5`. In a scorecard: `773 rows, 41% bad`.
+    """
+    rows = sum(leaf.counts)
+    seen = counted(rows, "row") if rows else "no training rows"
+    if model.is_regression:
+        return seen if leaf.spread is None else f"{seen}, spread {shown(leaf.spread)}"
+    if model.ensemble:
+        if model.event is None or not rows:
+            return seen
+        event = plain(model.classes[model.event])
+        return f"{seen}, {percent(leaf.counts[model.event] / rows)} {event}"
+    counted_class = leaf.label or 0 if model.event is None else model.event
+    probability = leaf.probabilities[counted_class]
+    stated = percent(probability) if model.event is None else rate(model, probability)
+    return f"{stated}; {f'{leaf.counts[counted_class]:,} of ' * bool(rows)}{seen}"
+
+
+def level_runs(levels: Collection[Category], order: Sequence[str]) -> list[str]:
+    """Some of an ordered column's levels, each unbroken run by its ends: `C4 to G5`."""
+
+    def bare(level: str) -> str:
+        is_plain = re.fullmatch(r"[\w.+-]+", level) and level not in ("missing", "new")
+        return level if is_plain else shown(level)
+
+    runs = [list(run) for inside, run in groupby(order, lambda level: level in levels) if inside]
+    return [f"{bare(run[0])} to {bare(run[-1])}" if run[1:] else bare(run[0]) for run in runs]
+
+
 def present_values(condition: Condition) -> str:
     """What follows `age is` for a value that is not missing: `over 30 and at most 45`."""
+    if condition.order and (condition.only or condition.excluded):
+        levels = condition.only or set(condition.order) - condition.excluded
+        return listed(level_runs(levels, condition.order) + ["new"] * (condition.only is None))
     if condition.only is not None:
         return listed(map(shown, sorted(condition.only))) if condition.only else "missing"
     parts = []
