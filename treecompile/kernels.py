@@ -1,11 +1,17 @@
 """How numba kernels are compiled, cached and spread over the cores."""
 
+import os
 from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import CancelledError, ThreadPoolExecutor
+from functools import cache
+from hashlib import sha256
+from pathlib import Path
+from threading import Event, local
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core import event
+from numba.core import caching, event
+from numba.misc.appdirs import user_cache_dir
 
 from treecompile.notices import notice
 
@@ -17,13 +23,37 @@ THREADS: int = numba.config.NUMBA_NUM_THREADS
 
 # Kernels allocate nothing, so numba need not count references to their arrays (`_nrt`).
 _OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
+_worker = local()
+
+
+@cache
+def _source_hash() -> str:
+    """Of every file that defines kernels, since one file's kernels call another's."""
+    sources = (path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py")))
+    return sha256(b"".join(s for s in sources if b"treecompile.kernels" in s)).hexdigest()[:16]
+
+
+class _Locator(caching.UserWideCacheLocator):  # type: ignore[misc]
+    """Never beside the source, where the cache would outlive an uninstall."""
+
+    def get_cache_path(self) -> str:
+        folder = numba.config.CACHE_DIR or user_cache_dir("treecompile", appauthor=False)
+        return os.path.join(folder, f"kernels-{_source_hash()}")
+
+    def get_source_stamp(self) -> str:
+        return _source_hash()
+
+
+class _Cache(caching.FunctionCache):  # type: ignore[misc]
+    class _impl_class(caching.CompileResultCacheImpl):  # type: ignore[misc]
+        _locator_classes = (_Locator,)
 
 
 def kernel(function: Function) -> Function:
     """Compile on first use and keep the machine code on disk."""
     compiled = numba.njit(**_OPTIONS)(function)
     try:
-        compiled.enable_caching()
+        compiled._cache = _Cache(function)
     except RuntimeError:
         _compile_notice.text = (
             "Compiling the numeric kernels. Set NUMBA_CACHE_DIR to a writable folder to keep them."
@@ -41,8 +71,22 @@ def in_parallel(work: Callable[[Item], Result], items: Iterable[Item]) -> list[R
     queue = list(items)
     if len(queue) < 2 or THREADS < 2:
         return [work(item) for item in queue]
-    with ThreadPoolExecutor(min(THREADS, len(queue))) as pool:
-        return list(pool.map(work, queue))
+    abandoned = getattr(_worker, "abandoned", None) or Event()
+    n_threads = min(THREADS, len(queue))
+    with ThreadPoolExecutor(
+        n_threads, "treecompile", setattr, (_worker, "abandoned", abandoned)
+    ) as pool:
+        try:
+            return list(pool.map(work, queue))
+        except (KeyboardInterrupt, SystemExit):
+            abandoned.set()
+            raise
+
+
+def stop_if_abandoned() -> None:
+    """Long work calls this now and then, because Ctrl-C reaches only the main thread."""
+    if hasattr(_worker, "abandoned") and _worker.abandoned.is_set():
+        raise CancelledError
 
 
 def in_blocks(work: Callable[[slice], None], n_rows: int, block_rows: int) -> None:
@@ -51,6 +95,7 @@ def in_blocks(work: Callable[[slice], None], n_rows: int, block_rows: int) -> No
 
     def do_share(share: int) -> None:
         for start in starts[share::THREADS]:
+            stop_if_abandoned()
             work(slice(start, min(start + block_rows, n_rows)))
 
     in_parallel(do_share, range(min(THREADS, len(starts))))
