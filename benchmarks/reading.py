@@ -12,6 +12,7 @@ import treecompile as tc
 from benchmarks.harness import Row, race
 from benchmarks.tables import generated
 from treecompile.api.scoring import Additions, score
+from treecompile.columns.policy.choice import Choice
 from treecompile.columns.read import ReadOptions, read_training
 
 ROWS = 1_000_000
@@ -33,13 +34,13 @@ def run(data: Path | None) -> Iterator[Row]:
 
 
 def _reading(work: str, path: Path) -> Row:
-    frame, table = pd.read_csv(path), read_training(path, None, ReadOptions())
+    frame, table = pd.read_csv(path), read_training(path, Choice(), ReadOptions())
     assert len(table.features) == frame.shape[1] - 1
     for values in table.features:
         levels = np.array(values.column.levels, object)
         cells = levels[values.data] if len(levels) else values.data
         assert (cells == frame[values.column.name].to_numpy()).all()
-    times = race(lambda: read_training(path, None, ReadOptions()), lambda: pd.read_csv(path))
+    times = race(lambda: read_training(path, Choice(), ReadOptions()), lambda: pd.read_csv(path))
     return Row(work, "pandas.read_csv", *times, target=1 / 1.5, note="ours also encodes the text")
 
 

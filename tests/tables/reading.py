@@ -2,8 +2,12 @@
 
 import numpy as np
 
+from treecompile.columns.options import ColumnOptions
+from treecompile.columns.policy.choice import Choice
+from treecompile.columns.policy.strays import settle_strays
 from treecompile.columns.read import ReadOptions, read_features, read_training
 from treecompile.columns.table import MISSING, NEW
+from treecompile.options import keywords_of
 
 
 def cells(values):
@@ -13,13 +17,18 @@ def cells(values):
     return [levels[code] for code in values.data.tolist()]
 
 
-def trained(data, target=None, **reading):
-    choices = {
-        k: reading.pop(k) for k in ("ignore", "keep", "categorical", "as_given") if k in reading
-    }
-    table = read_training(data, target, ReadOptions(**reading), **choices)
+def training(data, target=None, task=None, as_given=False, **options):
+    columns = {k: options.pop(k) for k in keywords_of(ColumnOptions) if k in options}
+    choice = Choice.of(ColumnOptions(**columns), target, task, as_given)
+    return read_training(data, choice, ReadOptions(**options))
+
+
+def trained(data, target=None, **options):
+    table = training(data, target, **options)
     columns = {values.column.name: cells(values) for values in table.features}
-    return columns | {table.target: [table.classes[label] for label in table.labels]}
+    settle_strays(table.strays, [values.column for values in table.features])
+    labels = [table.classes[label] if table.classes else label for label in table.labels.tolist()]
+    return columns | {table.target: labels}
 
 
 def scored(data, *columns, **reading):

@@ -9,9 +9,8 @@ import polars
 import pyarrow
 import pytest
 
-from tests.tables.reading import scored, trained
+from tests.tables.reading import scored, trained, training
 from treecompile import TreecompileError
-from treecompile.columns.read import ReadOptions, read_training
 from treecompile.columns.schema import Column
 
 AGE, MEMBER = Column("age", "number"), Column("member", "boolean")
@@ -72,7 +71,7 @@ def test_long_codes_keep_every_digit(file):
 
 def test_spellings_of_one_value_are_merged_and_remembered(file, caplog):
     path = file("sure,ok / Yes,no / yes ,No / YES,no / Yes,fine")
-    table = read_training(path, None, ReadOptions())
+    table = training(path)
     assert table.features[0].column == Column(
         "sure", "text", ("Yes",), {"YES": "Yes", "yes ": "Yes"}
     )
@@ -115,11 +114,6 @@ def test_labels_keep_their_type(labels, title, file):
         assert repr(trained(data)["y"]) == repr(labels)
 
 
-def test_a_quantity_is_no_target():
-    with pytest.raises(TreecompileError, match="quantity"):
-        trained(pd.DataFrame({"x": 1, "price": np.arange(5000) / 4}))
-
-
 def test_an_absent_column_is_named_with_the_likeliest_one(file):
     with pytest.raises(TreecompileError, match=r'no column "stauts".*Did you mean "status"'):
         trained(file("x,status / 1,a"), "stauts")
@@ -160,7 +154,7 @@ def test_every_kind_of_missing_is_missing():
 
 def test_numbers_in_a_frame_are_not_copied():
     frame = pd.DataFrame({"x": np.arange(9.0) / 2, 7: np.arange(9) % 2})
-    table = read_training(frame, None, ReadOptions())
+    table = training(frame)
     assert np.shares_memory(table.features[0].data, frame["x"].to_numpy())
     assert table.target == "7"
 

@@ -5,13 +5,17 @@ from contextlib import contextmanager
 from typing import Any
 
 from treecompile.api.loading import load
+from treecompile.columns.options import ColumnOptions
+from treecompile.columns.policy.choice import Choice
+from treecompile.columns.policy.strays import settle_strays
+from treecompile.columns.read import read_training
 from treecompile.files.atomic import FilePath
 from treecompile.files.options import ReadOptions
 from treecompile.files.whereabouts import is_too_large, lives_in_engine
 from treecompile.learn.fitting import fit
 from treecompile.learn.gains import gains_text
 from treecompile.learn.ground import Report
-from treecompile.learn.lesson import Choice, Lesson, lesson_in_memory
+from treecompile.learn.lesson import Lesson, lesson_in_memory, refuse_regression
 from treecompile.learn.settings import Settings
 from treecompile.model.model import Model
 from treecompile.model.training import Training
@@ -46,7 +50,13 @@ def train(
     settings = Settings(textbook, max_depth, max_leaves, min_leaf, prune, balance, cross_validate)
     if base is not None and not isinstance(base, Model):
         base = load(base)
-    choice = Choice.of(target, ignore, keep, categorical, textbook, base)
+    choice = Choice.of(
+        ColumnOptions(ignore=ignore, keep=keep, categorical=categorical),
+        target,
+        None,
+        textbook,
+        base,
+    )
     options = ReadOptions(**reading)
     with (
         progress("Training") as report,
@@ -54,6 +64,7 @@ def train(
     ):
         ground = lesson.ground
         tree, columns, accuracy, draft = fit(ground, lesson.classes, settings, base, report)
+        settle_strays(lesson.strays, columns)
         left_out = dict(sorted(lesson.left_out.items()))
         unused = tuple(sorted({*lesson.column_order} - {column.name for column in columns}))
         training = Training("treecompile", lesson.name, bool(balance), accuracy, left_out, unused)
@@ -74,19 +85,38 @@ def _lesson(
     report: Report,
 ) -> Iterator[Lesson]:
     report("reading")
-    if lives_in_engine(data, table):
-        from treecompile.indb.relation import open_relation
-        from treecompile.indb.survey import lesson_in_engine
+    in_database = lives_in_engine(data, table)
+    if not (in_database or out_of_core or (out_of_core is None and is_too_large(data))):
+        yield lesson_in_memory(read_training(data, choice, options))
+        return
+    from treecompile.indb.files import survey_file
+    from treecompile.indb.ground import DatabaseGround
+    from treecompile.indb.survey import survey_database
 
-        with open_relation(data, table) as relation:
-            yield lesson_in_engine(relation, choice, report)
-    elif out_of_core or (out_of_core is None and is_too_large(data)):
-        from treecompile.indb.files import file_speller, open_large_file
-        from treecompile.indb.survey import lesson_in_engine
-
-        if out_of_core is None:
-            notice(f"{data} is large, so DuckDB counts it on disk. --in-memory overrides that.")
-        with open_large_file(data, choice, options) as relation:
-            yield lesson_in_engine(relation, choice, report, file_speller(options))
-    else:
-        yield lesson_in_memory(data, choice, options)
+    if not in_database and out_of_core is None:
+        notice(f"{data} is large, so DuckDB counts it on disk. --in-memory overrides that.")
+    with (
+        survey_database(data, table, choice)
+        if in_database
+        else survey_file(data, choice, options) as found
+    ):
+        refuse_regression(found.classes)
+        used = {c.name: c for c in found.predictors if c.kind != "text" or c.categories}
+        ground = DatabaseGround(
+            found.reader,
+            [used[name] for name in sorted(used)],
+            found.numbers,
+            found.target,
+            found.classes,
+            found.class_counts,
+            report,
+        )
+        yield Lesson(
+            ground,
+            found.name,
+            found.target.name,
+            found.classes,
+            list(used),
+            found.left_out,
+            found.strays,
+        )

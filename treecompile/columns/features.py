@@ -11,19 +11,22 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from treecompile.columns.infer import BOOLEAN_CODES
+from treecompile.columns.infer import BOOLEAN_CODES, STRAYS_ARE_MISSING
 from treecompile.columns.schema import Column
 from treecompile.columns.spelling import comparison, one_letter_error
 from treecompile.columns.table import MISSING, NEW, Table, Values
 from treecompile.files.cells import Cells, Unpacked, factorize, unpack
 from treecompile.files.names import find_columns, fold, tidy
 from treecompile.files.notes import quoted, some
-from treecompile.files.numbers import Notation, is_missing_mark, parse_numbers
+from treecompile.files.numbers import Notation, is_missing_mark, is_number, parse_numbers
 from treecompile.files.options import Spelling
 from treecompile.files.source import Source
 from treecompile.notices import counted, notice
 
 _MOST_REMEMBERED = 1000
+_NO_NUMBER = (
+    "but the model needs a number there. Correct or empty that cell, or pass --strays missing."
+)
 
 
 class FeatureReader:
@@ -64,7 +67,9 @@ class FeatureReader:
         return read(series, content, self._source)
 
 
-def read_numbers(series: pd.Series[Any], cells: Cells, source: Source) -> NDArray[np.float64]:
+def read_numbers(
+    series: pd.Series[Any], cells: Cells, source: Source, problem: str = _NO_NUMBER
+) -> NDArray[np.float64]:
     # Other libraries take booleans as 0 and 1, so an imported model knows them as numbers.
     words = [fold(text) for text in cells.texts[:16]]
     if len(words) < 16 and {*words} - {""} and {*words} <= {*BOOLEAN_CODES, ""}:
@@ -72,8 +77,9 @@ def read_numbers(series: pd.Series[Any], cells: Cells, source: Source) -> NDArra
         return cells.numbers(np.array([BOOLEAN_CODES.get(word, np.nan) for word in words]))
     parsed = parse_numbers(cells.texts, source.notation)
     if parsed.strays:
-        problem = "but the model needs a number there. Correct or empty that cell."
-        raise source.cell_error(series, cells, parsed.strays, problem)
+        if not source.strays_are_missing or any(is_number(cells.texts[at]) for at in parsed.strays):
+            raise source.cell_error(series, cells, parsed.strays, problem)
+        source.notes.add(STRAYS_ARE_MISSING, str(series.name))
     source.accept_numbers(series, cells, parsed)
     return cells.numbers(parsed.numbers)
 
@@ -102,6 +108,8 @@ class TextMatcher:
 
     def codes(self, series: pd.Series[Any], cells: Cells) -> NDArray[Any]:
         codes = [self._exact.get(text, NEW) for text in cells.texts]
+        if not self._column.categories:
+            return cells.coded(codes, 0)
         unknown = [at for at, code in enumerate(codes) if code == NEW]
         if unknown and cells.origin in ("mixed", "boolean") and self._source.typed:
             self._refuse_other_types(series, cells, unknown, codes)

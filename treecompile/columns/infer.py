@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import shlex
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -11,7 +12,8 @@ import pandas as pd
 
 from treecompile.columns.schema import Column
 from treecompile.columns.spelling import categories_of
-from treecompile.columns.table import MISSING, Values
+from treecompile.columns.table import MISSING, Stray, Values
+from treecompile.columns.times import are_dates
 from treecompile.files.cells import Cells
 from treecompile.files.names import fold
 from treecompile.files.notes import quoted
@@ -20,18 +22,16 @@ from treecompile.files.options import Spelling
 from treecompile.files.source import Source
 
 BOOLEAN_CODES = {"false": 0, "true": 1}
+STRAYS_ARE_MISSING = "Read words among the numbers of {} as missing."
 
 _DIGIT = re.compile(r"[0-9]")
 _CODE = re.compile(r"\s*(0[0-9]+|[0-9]{20,})\s*")
 _POINT_ZERO = re.compile(r"[.,]00?\b")
 _WITH_UNIT = re.compile(r"\s*-?\d[\d.,]* ?[^\d]{1,8}")
-_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
-_DATE = re.compile(
-    rf"\s*(?:\d{{4}}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{{4}}|\d\d?/\d\d?/\d\d"
-    rf"|\d\d[-.]\d\d[-.]\d\d|\d\d?\.?[ -]{_MONTH}[ -]\d{{2,4}}|{_MONTH} \d\d?,? \d{{4}})"
-    r"(?:[T ,]+\d\d?:\d\d.*)?\s*",
-    re.IGNORECASE,
-)
+_FEW_VALUES = 12
+"""So few whole numbers, with a word beside them, are grades or codes."""
+_COMMON_WORDS = 0.25
+"""In this share of the cells, words are values of their own and no slips."""
 
 
 class Inferred(NamedTuple):
@@ -39,6 +39,7 @@ class Inferred(NamedTuple):
     are_dates: bool = False
     is_whole: bool = False
     """Numbers read from text that were all written as whole numbers."""
+    stray: Stray | None = None
 
 
 def infer(
@@ -51,8 +52,8 @@ def infer(
         codes = [BOOLEAN_CODES.get(fold(text), MISSING) for text in cells.texts]
         return Inferred(Values(Column(name, "boolean"), cells.coded(codes, 2)))
     has_digits = bool(_DIGIT.search("".join(cells.texts)))
-    are_dates = not as_text and (cells.origin == "date" or (has_digits and _are_dates(cells.texts)))
-    if has_digits and not are_dates and (guess or (cells.origin == "string" and not as_text)):
+    dated = not as_text and (cells.origin == "date" or (has_digits and are_dates(cells.texts)))
+    if has_digits and not dated and (guess or (cells.origin == "string" and not as_text)):
         parsed = parse_numbers(cells.texts, source.notation)
         # pandas would have read plain numbers as numbers, so these were made text on purpose.
         is_plain = not (guess or parsed.tidied or parsed.strays)
@@ -66,8 +67,8 @@ def infer(
             source.accept_numbers(series, cells, parsed)
             numbers = Values(Column(name, "number"), cells.numbers(parsed.numbers))
             is_whole = _are_whole(parsed) and not _POINT_ZERO.search(" ".join(cells.texts))
-            return Inferred(numbers, is_whole=is_whole)
-    return Inferred(_as_categories(name, cells, source, spelling), are_dates)
+            return Inferred(numbers, False, is_whole, _stray(series, cells, parsed, source))
+    return Inferred(_as_categories(name, cells, source, spelling), dated)
 
 
 def _as_categories(name: str, cells: Cells, source: Source, spelling: Spelling | None) -> Values:
@@ -89,19 +90,8 @@ def _are_whole(parsed: Parsed) -> bool:
     return not (np.abs(np.modf(parsed.numbers)[0]) > 0).any()
 
 
-def _are_dates(texts: Sequence[str]) -> bool:
-    """Whether nine in ten of the distinct values are."""
-    others_allowed = len(texts) // 10
-    for text in texts:
-        if not _DATE.fullmatch(text) and not is_missing_mark(text):
-            others_allowed -= 1
-            if others_allowed < 0:
-                return False
-    return True
-
-
 def _are_numbers(series: pd.Series[Any], cells: Cells, parsed: Parsed, source: Source) -> bool:
-    """Numbers with a rare stray are refused; with common ones (`2, 4, more`) they are text."""
+    """Rare words among numbers are strays; common ones (`2, 4, more`) make the column text."""
     name, is_read = str(series.name), ~np.isnan(parsed.numbers)
     if not is_read.any():
         if len(cells.texts) >= 10 and all(map(_WITH_UNIT.fullmatch, filter(None, cells.texts))):
@@ -112,17 +102,36 @@ def _are_numbers(series: pd.Series[Any], cells: Cells, parsed: Parsed, source: S
         return False
     if not parsed.strays:
         return True
-    rows = cells.rows_per_text()
-    share = rows[is_read].sum() / (rows[is_read].sum() + rows[parsed.strays].sum())
-    numbers_per_stray = is_read.sum() / len(parsed.strays)
-    are_rare = share >= 0.99 or (share >= 0.9 and numbers_per_stray > 1) or numbers_per_stray >= 10
-    if are_rare or all(is_number(cells.texts[at]) for at in parsed.strays):
+    if all(is_number(cells.texts[at]) for at in parsed.strays):
         problem = (
             "unlike the numbers in its other rows. Correct or empty that cell, "
-            f"or read the column as text with --categorical {quoted(name)}."
+            f"or read the column as text with --categorical {shlex.quote(name)}."
         )
         raise source.cell_error(series, cells, parsed.strays, problem)
-    if share >= 0.5:
-        stray = quoted(min(cells.texts[at] for at in parsed.strays))
-        source.notes.add(f"Read {{}} as text, since it holds {stray} among its numbers.", name)
+    rows = cells.rows_per_text()
+    share = rows[parsed.strays].sum() / (rows[is_read].sum() + rows[parsed.strays].sum())
+    numbers_per_word = is_read.sum() / len(parsed.strays)
+    if source.strays_are_missing and (share < 0.5 or numbers_per_word > 1):
+        return True
+    are_grades = is_read.sum() <= _FEW_VALUES and _are_whole(parsed)
+    are_rare = share <= 0.01 or (share <= 0.1 and numbers_per_word > 1) or numbers_per_word >= 10
+    if are_rare and share < _COMMON_WORDS and not are_grades:
+        return True
+    if share <= 0.5 or numbers_per_word > 1:
+        word = quoted(min(cells.texts[at] for at in parsed.strays))
+        source.notes.add(
+            f"Read {{}} as text, since it holds {word} among its numbers. "
+            "--strays missing overrides that.",
+            name,
+        )
     return False
+
+
+def _stray(series: pd.Series[Any], cells: Cells, parsed: Parsed, source: Source) -> Stray | None:
+    if not parsed.strays:
+        return None
+    if source.strays_are_missing:
+        source.notes.add(STRAYS_ARE_MISSING, str(series.name))
+    row, rows = cells.first_row(parsed.strays), int(cells.rows_per_text()[parsed.strays].sum())
+    text = cells.texts[cells.codes[row]]
+    return Stray(source.place(series, row), text, rows, source.strays_are_missing)

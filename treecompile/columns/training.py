@@ -1,8 +1,7 @@
-"""A frame as rows to learn from: its target, its features and the columns left out."""
+"""A frame as rows to learn from: the in-memory side of `policy/`."""
 
 from __future__ import annotations
 
-import re
 from collections.abc import Collection, Sequence
 from typing import Any
 
@@ -10,72 +9,59 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from treecompile.columns.features import read_numbers
 from treecompile.columns.infer import Inferred, infer
+from treecompile.columns.policy import demands, target
+from treecompile.columns.policy.choice import Choice, Roles
+from treecompile.columns.policy.identifiers import worth_counting
+from treecompile.columns.policy.order import in_order
+from treecompile.columns.policy.predictors import choose_predictors
+from treecompile.columns.policy.profile import Profile
 from treecompile.columns.schema import MAX_CLASSES, Column, Label
 from treecompile.columns.table import MISSING, TrainingTable, Values
-from treecompile.errors import TreecompileError
-from treecompile.files.cells import Cells, Unpacked, unpack
-from treecompile.files.names import UNNAMED, find_columns
-from treecompile.files.notes import quoted
+from treecompile.columns.times import date_format, seconds
+from treecompile.files.cells import Cells, Unpacked, as_text, factorize, native_numbers, unpack
+from treecompile.files.numbers import parse_numbers
 from treecompile.files.options import Spelling
 from treecompile.files.source import Source
-from treecompile.notices import counted, notice
 
-_ROW_NUMBER_NAME = re.compile(
-    r"#|n[or]\.?|n°|index|idx|line|s\.? ?no\.?|row[ _.]?(?:n[or]\.?|num|number|id|names?|#)?",
-    re.IGNORECASE,
-)
-WHY_LEFT_OUT = {
-    "empty": "Left out {}: no row has a value.",
-    "row numbers": "Left out {} as row numbers. --keep overrides that.",
-    "unsupported type": "Left out {} for its type. --categorical reads it as text.",
-    "dates": "Left out {} as dates. To use one, derive a number from it, such as an age in days.",
-}
+Floats = NDArray[np.float64]
 
 
 def training_table(
-    frame: pd.DataFrame,
-    source: Source,
-    target: str | None,
-    spelling: Spelling | None,
-    *,
-    ignore: Sequence[str],
-    keep: Sequence[str],
-    categorical: Sequence[str],
-    as_given: bool,
+    frame: pd.DataFrame, source: Source, choice: Choice, spelling: Spelling | None
 ) -> TrainingTable:
     names: list[str] = frame.columns.tolist()
     if not len(frame) or not names:
-        raise TreecompileError(f"{source.title} has no rows to learn from. Add data rows to it.")
-    ignored, kept, texts = (
-        set(find_columns(wanted, names, source.title)) for wanted in (ignore, keep, categorical)
+        target.check_rows("", 0, 0, source.title)
+    roles = choice.roles(names, source.title)
+    classes, labels, labelled = _target(frame[roles.target], source, choice, roles, spelling)
+    if not labelled.all():
+        frame, labels = frame[labelled], labels[labelled]
+    candidates = set(roles.candidates(names))
+    columns = [series for name, series in frame.items() if name in candidates]
+    typed = {i.values.column.name: i for i in _typed(columns, source, spelling, roles.texts)}
+    verdict = choose_predictors(list(map(_profile, typed.values())), roles, source.notes)
+    features = [
+        _presence(inferred.values)
+        if name in verdict.presence_only
+        else _ordered(inferred.values, frame, roles)
+        for name, inferred in typed.items()
+        if name not in verdict.left_out
+    ]
+    return TrainingTable(
+        source.name,
+        features,
+        roles.target,
+        classes,
+        labels,
+        verdict.left_out,
+        weights=None if roles.weight is None else _weights(frame[roles.weight], source),
+        groups=None if verdict.group is None else _groups(frame[verdict.group], source),
+        group=verdict.group,
+        times=None if roles.time is None else _times(frame[roles.time], source),
+        strays={name: each.stray for name, each in typed.items() if each.stray},
     )
-    target = names[-1] if target is None else find_columns([target], names, source.title)[0]
-    refuse_ignored_target(target, ignored)
-    classes, labels = _target(frame[target], source, spelling, target in texts)
-    if labels.min() == MISSING:
-        present = labels != MISSING
-        notice(f"Left out {counted(int((~present).sum()), 'row')} with no {quoted(target)}.")
-        frame, labels = frame[present], labels[present]
-    columns = [series for name, series in frame.items() if name != target and name not in ignored]
-    features, left_out = [], dict.fromkeys(sorted(ignored), "ignored")
-    for inferred in _typed(columns, source, spelling, texts):
-        name = inferred.values.column.name
-        # A column without a name is part of a file's layout, which even --textbook sets aside.
-        wanted = name in kept or (as_given and not name.startswith(UNNAMED))
-        if reason := None if wanted else _reason_to_leave_out(inferred):
-            left_out[name] = reason
-            source.notes.add(WHY_LEFT_OUT[reason], name)
-        else:
-            features.append(inferred.values)
-    return TrainingTable(source.name, features, target, classes, labels, left_out)
-
-
-def refuse_ignored_target(target: str, ignored: Collection[str]) -> None:
-    if target in ignored:
-        raise TreecompileError(
-            f"{quoted(target)} is the target, so it cannot be ignored. Name another with --target."
-        )
 
 
 def _typed(
@@ -89,46 +75,88 @@ def _typed(
     return list(map(typed, columns, unpack(columns, [series.name in texts for series in columns])))
 
 
+def _profile(inferred: Inferred) -> Profile:
+    column, data = inferred.values.column, inferred.values.data
+    name, rows = column.name, len(data)
+    if column.kind != "number":
+        cells = int(np.count_nonzero(data != MISSING))
+        holds = "date" if inferred.are_dates else column.kind
+        return Profile(name, holds, rows, cells, distinct=len(column.levels))
+    # A fraction among the first rows settles every verdict, and spares a pass over the rest.
+    if (np.abs(np.modf(data[:100])[0]) > 0).any():
+        return Profile(name, "number", rows, rows)
+    present = data[~np.isnan(data)] if data.dtype.kind == "f" else data
+    profile = Profile(name, "number", rows, len(present))
+    if len(present) and (data.dtype.kind != "f" or (present == present.round()).all()):
+        profile = profile._replace(whole=(float(present.min()), float(present.max())))
+    return profile._replace(distinct=len(pd.unique(present)) if worth_counting(profile) else None)
+
+
+def _presence(values: Values) -> Values:
+    return Values(Column(values.column.name, "text"), np.minimum(values.data, 0).astype(np.int8))
+
+
+def _ordered(values: Values, frame: pd.DataFrame, roles: Roles) -> Values:
+    if values.column.kind != "text":
+        return values
+    column = in_order(values.column, roles, ordered_levels(frame[values.column.name]))
+    if not column.ordered:
+        return values
+    place = {category: code for code, category in enumerate(column.categories)}
+    codes = [place[category] for category in values.column.categories]
+    return Values(column, Cells(values.data, [], "string").coded(codes, len(place)))
+
+
+def ordered_levels(series: pd.Series[Any]) -> list[str] | None:
+    dtype = series.dtype
+    is_ordered = isinstance(dtype, pd.CategoricalDtype) and dtype.ordered
+    return list(map(as_text, series.cat.categories)) if is_ordered else None
+
+
 def _target(
-    series: pd.Series[Any], source: Source, spelling: Spelling | None, as_text: bool
-) -> tuple[tuple[Label, ...], NDArray[np.int32]]:
-    """The sorted classes, and each row's position among them or MISSING."""
-    name = str(series.name)
+    series: pd.Series[Any], source: Source, choice: Choice, roles: Roles, spelling: Spelling | None
+) -> tuple[tuple[Label, ...], NDArray[Any], NDArray[np.bool_]]:
+    """The classes, each row's position among them or else its number, and which rows have one."""
+    name, task = roles.target, choice.task
     if (
-        isinstance(series.dtype, pd.CategoricalDtype)
-        and series.dtype.categories.dtype.kind in "iuf"
+        isinstance(dtype := series.dtype, pd.CategoricalDtype)
+        and dtype.categories.dtype.kind in "iuf"
     ):
         series = pd.Series(np.asarray(series), series.index, name=name)
-    inferred = _typed([series], source, spelling, [name] if as_text else [])[0]
+        task = task or "classification"
+    if task == "regression":
+        numbers = _numbers(series, source, demands.TARGET)
+        inferred = Inferred(Values(Column(name, "number"), numbers))
+    else:
+        (inferred,) = _typed([series], source, spelling, roles.texts)
+    if inferred.stray and not inferred.stray.allowed:
+        raise inferred.stray.error(demands.TARGET.problem)
     column, data = inferred.values.column, inferred.values.data
+    labelled = ~np.isnan(data) if column.kind == "number" else data != MISSING
+    target.check_rows(name, len(data), int(np.count_nonzero(labelled)), source.title)
     levels: Sequence[Any] = column.levels
     if column.kind == "number":
+        _refuse(series, np.isinf(data), source, demands.TARGET)
+        if (task or target.task_of("number", _some_values(data), choice)) == "regression":
+            return (), data.astype(np.float64, copy=False), labelled
         data, distinct = _number_codes(data)
         levels = distinct.tolist()
         # pandas turns whole numbers into floats as soon as one is missing.
-        were_whole = inferred.is_whole or data.min() == MISSING
+        were_whole = inferred.is_whole or not labelled.all()
         if were_whole and (np.abs(distinct) <= 2**53).all() and not (distinct % 1).any():
             levels = [int(level) for level in levels]
     elif column.kind == "boolean":
-        data, used = _number_codes(np.where(data == MISSING, np.nan, data))
+        data, used = _number_codes(np.where(labelled, data, np.nan))
         levels = [bool(level) for level in used]
-    check_classes(name, levels)
-    return tuple(levels), data.astype(np.int32, copy=False)
+    target.check_classes(name, len(levels), int(np.count_nonzero(labelled)), choice)
+    return tuple(levels), data.astype(np.int32, copy=False), labelled
 
 
-def check_classes(name: str, levels: Sequence[Label]) -> None:
-    if np.inf in levels or -np.inf in levels:
-        raise TreecompileError(f"The target {quoted(name)} holds infinity. Correct that cell.")
-    if not levels:
-        raise TreecompileError(
-            f"The target {quoted(name)} is empty in every row. Name another with --target."
-        )
-    if len(levels) > MAX_CLASSES:
-        raise TreecompileError(
-            f"The target {quoted(name)} has more different values than the limit of "
-            f"{MAX_CLASSES:,} classes: it looks like a quantity or an identifier, not a class. "
-            "Group its values into a few classes, or name another column with --target."
-        )
+def _some_values(numbers: NDArray[Any]) -> list[Label]:
+    distinct = pd.unique(numbers[:1000])
+    if len(distinct) <= target.MANY_CLASSES + 1:
+        distinct = _number_codes(numbers)[1]
+    return list(distinct[~np.isnan(distinct)][:MAX_CLASSES].tolist())
 
 
 def _number_codes(numbers: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
@@ -140,21 +168,50 @@ def _number_codes(numbers: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
     return pd.factorize(numbers + 0, sort=True)
 
 
-def _reason_to_leave_out(inferred: Inferred) -> str | None:
-    column, data = inferred.values.column, inferred.values.data
-    if column.kind == "number":
-        is_empty = bool(np.isnan(data[0]) and np.isnan(data[:1000]).all() and np.isnan(data).all())
+def _weights(series: pd.Series[Any], source: Source) -> Floats:
+    weights = _numbers(series, source, demands.WEIGHT)
+    _refuse(
+        series, ~np.isfinite(weights) | (weights < demands.WEIGHT.least), source, demands.WEIGHT
+    )
+    demands.check_weights(str(series.name), weights.max())
+    return weights
+
+
+def _times(series: pd.Series[Any], source: Source) -> Floats:
+    if series.dtype.kind == "M":
+        moments = pd.to_datetime(series, utc=True) - pd.Timestamp(0, unit="s", tz="UTC")
+        times = moments.dt.total_seconds().to_numpy(np.float64, na_value=np.nan)
+    elif (numbers := native_numbers(series)) is not None:
+        times = numbers.astype(np.float64)
     else:
-        is_empty = not column.levels
-    if is_empty:
-        return "empty"
-    if inferred.are_dates:
-        return "dates"
-    unnamed = column.name in ("", f"{UNNAMED}0")
-    if (unnamed or _ROW_NUMBER_NAME.fullmatch(column.name)) and len(data) > 1:
-        in_order = np.sort(np.nan_to_num(data.astype(np.float64), nan=0.5))
-        steps = np.diff(in_order)
-        counts_up = column.kind == "number" and in_order[0] in (0, 1) and (steps == 1).all()
-        if counts_up or (unnamed and (steps > 0).all() and not np.modf(in_order)[0].any()):
-            return "row numbers"
-    return None
+        cells = factorize(series)
+        parsed = parse_numbers(cells.texts, source.notation)
+        if 2 * len(parsed.strays) > len(cells.texts):
+            parsed.numbers = seconds(cells.texts, date_format(str(series.name), cells.texts))
+        times = cells.numbers(parsed.numbers)
+    _refuse(series, ~np.isfinite(times), source, demands.TIME)
+    return np.asarray(times, np.float64)
+
+
+def _groups(series: pd.Series[Any], source: Source) -> NDArray[np.intp]:
+    """Numbered in the order of their values, so that the order of rows plays no part."""
+    if (numbers := native_numbers(series)) is not None:
+        return pd.factorize(numbers, sort=True)[0]
+    cells = factorize(series)
+    parsed = parse_numbers(cells.texts, source.notation)
+    texts = np.array([text.strip() or None for text in cells.texts], object)
+    codes = pd.factorize(texts if parsed.strays else parsed.numbers, sort=True)[0]
+    return np.asarray(np.append(codes, MISSING)[cells.codes])
+
+
+def _numbers(series: pd.Series[Any], source: Source, demand: demands.Demand) -> Floats:
+    if (numbers := native_numbers(series)) is not None:
+        return numbers.astype(np.float64, copy=False)
+    return read_numbers(series, factorize(series), source, demand.problem)
+
+
+def _refuse(
+    series: pd.Series[Any], wrong: NDArray[np.bool_], source: Source, demand: demands.Demand
+) -> None:
+    if wrong.any():
+        raise source.row_error(series, int(wrong.argmax()), demand.problem)

@@ -66,10 +66,12 @@ def open_source(data: Any, options: ReadOptions, request: Request) -> Iterator[S
         )
     with ExitStack() as stack:
         if isinstance(data, str | os.PathLike):
-            yield _open_file(os.fspath(data), options, request, stack)
+            source = _open_file(os.fspath(data), options, request, stack)
         else:
             notation = Notation(options.decimal, fixed=bool(options.decimal))
-            yield Source("The table", [_as_frame(data)], notation=notation)
+            source = Source("The table", [_as_frame(data)], notation=notation)
+        source.strays_are_missing = options.strays == "missing"
+        yield source
 
 
 def _as_frame(data: Any) -> pd.DataFrame:

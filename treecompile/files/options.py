@@ -25,6 +25,9 @@ class ReadOptions:
     spelling: Spelling | None = option(
         None, _HEADING, "What to do with values that differ only in letter case or spaces."
     )
+    strays: Literal["missing"] | None = option(
+        None, _HEADING, "Read words among numbers as missing values."
+    )
 
     def __post_init__(self) -> None:
         if self.separator in ("tab", "\\t"):
@@ -37,3 +40,5 @@ class ReadOptions:
             raise TreecompileError("--header-row counts from 1.")
         if self.spelling not in (None, *get_args(Spelling)):
             raise TreecompileError("--spelling takes merge, keep-case or exact.")
+        if self.strays not in (None, "missing"):
+            raise TreecompileError("--strays takes the word missing.")

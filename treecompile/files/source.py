@@ -9,7 +9,7 @@ from typing import Any
 import pandas as pd
 
 from treecompile.errors import TreecompileError
-from treecompile.files.cells import Cells
+from treecompile.files.cells import Cells, as_text
 from treecompile.files.notes import Notes, quoted
 from treecompile.files.numbers import Notation, Parsed
 
@@ -49,6 +49,7 @@ class Source:
     header: list[str] | None = None
     """The column names as they came, where `frames` has them tidied."""
     notation: Notation = field(default_factory=Notation)
+    strays_are_missing: bool = False
     notes: Notes = field(default_factory=Notes)
     marks: dict[str, str] = field(default_factory=dict)
     """The decimal mark that each column's earlier batches were read with."""
@@ -57,16 +58,21 @@ class Source:
         self, series: pd.Series[Any], cells: Cells, positions: list[int], problem: str
     ) -> TreecompileError:
         """An error about the first row that holds one of the texts at these positions."""
-        row = cells.first_row(positions)
+        return self.row_error(series, cells.first_row(positions), problem)
+
+    def row_error(self, series: pd.Series[Any], row: int, problem: str) -> TreecompileError:
+        text = as_text(series.iloc[row])
+        held = f"holds {quoted(text)}" if text else "is empty"
+        return TreecompileError(f"{self.place(series, row)} {held}, {problem}")
+
+    def place(self, series: pd.Series[Any], row: int) -> str:
+        """`rows.csv, line 7 (data row 6): column "age"`."""
         label = series.index[row]
         if self.header_row:
             where = f"line {label} (data row {label - self.header_row})"
         else:
             where = f"row {label}" if self.is_file else f"row {row + 1} (index {label})"
-        value = quoted(cells.texts[cells.codes[row]])
-        return TreecompileError(
-            f"{self.title}, {where}: column {quoted(str(series.name))} holds {value}, {problem}"
-        )
+        return f"{self.title}, {where}: column {quoted(str(series.name))}"
 
     def accept_numbers(self, series: pd.Series[Any], cells: Cells, parsed: Parsed) -> None:
         """Refuse a doubtful decimal mark, and note what was tidied."""

@@ -13,27 +13,27 @@ import pandas as pd
 
 from treecompile.columns.features import FeatureReader
 from treecompile.columns.infer import infer
+from treecompile.columns.policy.choice import Choice
 from treecompile.columns.schema import Column
 from treecompile.columns.table import MISSING
 from treecompile.engines.database import connect
 from treecompile.engines.database_engines import ColumnType
 from treecompile.errors import TreecompileError, import_extra
 from treecompile.files.cells import Cells, factorize, native_numbers
-from treecompile.files.names import UNNAMED, find_columns
+from treecompile.files.names import UNNAMED, find_columns, names_in
 from treecompile.files.numbers import is_missing_mark
 from treecompile.files.opening import open_source
 from treecompile.files.options import ReadOptions
 from treecompile.files.source import Request, Source
 from treecompile.files.whereabouts import PARQUET_SUFFIXES, memory_limit
-from treecompile.indb.relation import Relation, describe
-from treecompile.indb.survey import Speller
-from treecompile.learn.lesson import Choice
+from treecompile.indb.relation import describe
+from treecompile.indb.survey import Speller, SurveyedTable, survey
 
 _ENGINE_MEMORY = 2**30
 
 
 @contextmanager
-def open_large_file(data: Any, choice: Choice, options: ReadOptions) -> Iterator[Relation]:
+def survey_file(data: Any, choice: Choice, options: ReadOptions) -> Iterator[SurveyedTable]:
     """Parquet is counted where it lies. Any other file is first read into a temporary one."""
     if not (isinstance(data, str | os.PathLike) and os.path.isfile(data)):
         raise TreecompileError("--out-of-core needs DATA to be a file. Check the path.")
@@ -55,7 +55,7 @@ def open_large_file(data: Any, choice: Choice, options: ReadOptions) -> Iterator
         database.rows(f"CREATE VIEW file_rows AS {view}")
         relation = describe(database, "file_rows", name)
         found = {n: kind for n, kind in relation.types.items() if not n.startswith("__index_")}
-        yield replace(relation, types=types or found)
+        yield survey(replace(relation, types=types or found), choice, file_speller(options))
 
 
 def _stage(
@@ -65,7 +65,7 @@ def _stage(
     import pyarrow
 
     wanted = () if choice.target is None else (choice.target,)
-    request = Request(wanted, tuple(choice.categorical), streamed=True)
+    request = Request(wanted, tuple(choice.texts), streamed=True)
     with open_source(path, options, request) as source:
         types = _types(source, choice, options)
     typed = [Column(name, kind) for name, kind in types.items() if kind in ("number", "boolean")]
@@ -104,7 +104,7 @@ def _types(source: Source, choice: Choice, options: ReadOptions) -> dict[str, Co
     names: list[str] = []
     for frame in source.frames:
         names = [name for name in frame.columns if not name.startswith(UNNAMED)]
-        texts = find_columns([*choice.categorical, *choice.ignore], names, source.title)
+        texts = find_columns([*choice.texts, *names_in(choice.options.ignore)], names, source.title)
         for name in (name for name in names if name not in types):
             cells = factorize(frame[name])
             if all(map(is_missing_mark, cells.texts)):

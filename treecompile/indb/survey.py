@@ -1,27 +1,26 @@
-"""Finds a table's classes, categories and bins, and which columns to leave out."""
+"""A table in an engine as rows to learn from: the database's side of `columns/policy/`."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from treecompile.columns.identifiers import (
-    Spread,
-    is_identifier,
-    refuse_quantity,
-    report_identifier,
-)
+from treecompile.columns.policy import demands, target
+from treecompile.columns.policy.choice import Choice, Roles
+from treecompile.columns.policy.order import in_order
+from treecompile.columns.policy.predictors import choose_predictors
 from treecompile.columns.schema import MAX_CLASSES, Column, Kind, Label
-from treecompile.columns.training import WHY_LEFT_OUT, check_classes, refuse_ignored_target
+from treecompile.columns.table import Stray
 from treecompile.errors import TreecompileError
 from treecompile.files.notes import Notes, quoted
-from treecompile.indb.ground import DatabaseGround
 from treecompile.indb.numbers import Measured, survey_numbers
-from treecompile.indb.reading import Reader, in_batches
-from treecompile.indb.relation import Relation
-from treecompile.learn.ground import Report
-from treecompile.learn.lesson import Choice, Lesson
-from treecompile.notices import counted, notice
+from treecompile.indb.profiles import profiles_of, texts_of
+from treecompile.indb.reading import Reader
+from treecompile.indb.relation import Relation, open_relation
+from treecompile.indb.roles import check_demand, check_is_number, time_sql, weight_sql
 
 MAX_CATEGORIES = 100_000
 
@@ -29,121 +28,118 @@ Speller = Callable[[str, dict[str, int]], Column]
 """Makes a text column from its name and the rows of each value."""
 
 
-def exactly(name: str, rows: dict[str, int]) -> Column:
+@dataclass(frozen=True)
+class SurveyedTable:
+    """As `TrainingTable`, with SQL on the table `t` in place of each array."""
+
+    name: str | None
+    target: Column
+    classes: tuple[Label, ...]
+    class_counts: NDArray[np.int64]
+    """Where the target is a number, one count of all rows."""
+    predictors: list[Column]
+    left_out: dict[str, str]
+    reader: Reader
+    numbers: dict[str, Measured]
+    weight_sql: str | None
+    group_sql: str | None
+    time_sql: str | None
+    group: str | None
+    strays: dict[str, Stray] = field(default_factory=dict)
+
+    @property
+    def n_rows(self) -> int:
+        return int(self.class_counts.sum())
+
+
+@contextmanager
+def survey_database(data: Any, table: str | None, choice: Choice) -> Iterator[SurveyedTable]:
+    with open_relation(data, table) as relation:
+        yield survey(relation, choice, _exactly)
+
+
+def _exactly(name: str, rows: dict[str, int]) -> Column:
     return Column(name, "text", tuple(sorted(rows)))
 
 
-def lesson_in_engine(
-    relation: Relation, choice: Choice, report: Report, spell: Speller = exactly
-) -> Lesson:
-    report("finding bins")
-    names = list(relation.types)
-    (target,) = relation.find([names[-1] if choice.target is None else choice.target])
-    ignored, kept, texts = (set(relation.find(each)) for each in choice[1:4])
-    refuse_ignored_target(target, ignored)
-    left_out = dict.fromkeys(ignored, "ignored")
-    kinds: dict[str, Kind] = {}
-    for name, kind in relation.types.items():
-        if kind in ("date", "other") and not (name in (target, *kept, *texts) or choice.as_given):
-            left_out.setdefault(name, "dates" if kind == "date" else "unsupported type")
-        elif name not in ignored:
-            kinds[name] = "text" if name in texts or kind == "date" or kind == "other" else kind
-    target_kind = kinds.pop(target)
-    reader = Reader(relation, target, target_kind)
-    target_column, classes, class_counts = _classes(reader, target, target_kind, spell)
-    if not choice.as_given:
-        refuse_quantity(target, classes, int(class_counts.sum()))
-    numbers = survey_numbers(reader, [name for name in kinds if kinds[name] == "number"])
-    left_out |= {name: "empty" for name in kinds if kinds[name] == "number" and name not in numbers}
-    for name, spread in _spreads(reader, kinds, numbers).items():
-        if not spread.cells:
-            left_out[name] = "empty"
-        elif is_identifier(name, spread) and not choice.protects(name):
-            left_out[name] = "identifier"
-        elif spread.span is None and spread.distinct > MAX_CATEGORIES:
-            raise TreecompileError(
-                f"Column {quoted(name)} has {spread.distinct:,} different values, over the limit "
-                f"of {MAX_CATEGORIES:,} in a database. Leave it out with --ignore."
-            )
-    _report_left_out(left_out)
-    used = [name for name in kinds if name not in left_out]
-    words = _words(reader, [name for name in used if kinds[name] == "text"])
-    schema = [spell(n, words[n]) if n in words else Column(n, kinds[n]) for n in sorted(used)]
-    ground = DatabaseGround(reader, schema, numbers, target_column, classes, class_counts, report)
-    return Lesson(ground, relation.name, target, classes, used, left_out)
-
-
-def _classes(
-    reader: Reader, target: str, kind: Kind, spell: Speller
-) -> tuple[Column, tuple[Label, ...], Any]:
-    cells = f"SELECT {reader.target} AS y FROM {reader.relation.reference} AS t"
-    query = f"SELECT y, COUNT(*) AS n FROM ({cells}) AS c GROUP BY y LIMIT {MAX_CLASSES + 2}"
-    found = reader.fetch(query)
-    if found.empty:
+def survey(
+    relation: Relation,
+    choice: Choice,
+    spell: Speller,
+    own_orders: Mapping[str, Sequence[str]] | None = None,
+) -> SurveyedTable:
+    roles = choice.roles(list(relation.types), relation.title)
+    kinds = {name: _kind(relation, name, roles) for name in relation.types}
+    if choice.task == "regression":
+        check_is_number(relation, roles.target, demands.TARGET)
+        kinds[roles.target] = "number"
+    reader = Reader(relation, roles.target, kinds[roles.target])
+    column, classes, counts = _target(reader, roles.target, kinds[roles.target], choice, spell)
+    weights = None if roles.weight is None else weight_sql(reader, roles.weight)
+    times = None if roles.time is None else time_sql(reader, roles.time)
+    candidates = {name: kinds[name] for name in roles.candidates(list(kinds))}
+    numbers = survey_numbers(reader, [name for name in candidates if kinds[name] == "number"])
+    profiles, notes = profiles_of(reader, candidates, numbers, roles, int(counts.sum())), Notes()
+    verdict = choose_predictors(profiles, roles, notes)
+    notes.flush()
+    # A column of numbers that has none cannot be split, even if the user insists on it.
+    left_out = {p.name: "empty" for p in profiles if p.holds == "number" and not p.cells}
+    left_out |= verdict.left_out
+    used = [profile for profile in profiles if profile.name not in left_out]
+    worded = [p for p in used if kinds[p.name] == "text" and p.name not in verdict.presence_only]
+    if crowded := next((p for p in worded if (p.distinct or 0) > MAX_CATEGORIES), None):
         raise TreecompileError(
-            f"{reader.relation.title} has no rows to learn from. Add rows to it."
+            f"Column {quoted(crowded.name)} has {crowded.distinct:,} different values, over the "
+            f"limit of {MAX_CATEGORIES:,} in a database. Leave it out with --ignore."
         )
-    present = found["y"].notna()
-    if unlabelled := int(found["n"][~present].sum()):
-        notice(f"Left out {counted(unlabelled, 'row')} with no {quoted(target)}.")
-    rows = dict(zip(found["y"][present].tolist(), found["n"][present].tolist(), strict=True))
-    column = spell(target, rows) if kind == "text" else Column(target, kind)
+    texts = {
+        name: in_order(spell(name, rows), roles, (own_orders or {}).get(name))
+        for name, rows in texts_of(reader, [profile.name for profile in worded]).items()
+    }
+    group = verdict.group
+    return SurveyedTable(
+        relation.name,
+        column,
+        classes,
+        counts,
+        [texts.get(p.name, Column(p.name, kinds[p.name])) for p in used],
+        left_out,
+        reader,
+        numbers,
+        weights,
+        None if group is None else reader.cell(group, kinds[group]),
+        times,
+        group,
+    )
+
+
+def _kind(relation: Relation, name: str, roles: Roles) -> Kind:
+    holds = relation.types[name]
+    return "text" if name in roles.texts or holds == "date" or holds == "other" else holds
+
+
+def _target(
+    reader: Reader, name: str, kind: Kind, choice: Choice, spell: Speller
+) -> tuple[Column, tuple[Label, ...], NDArray[np.int64]]:
+    cells = f"(SELECT {reader.target} AS y FROM {reader.relation.reference} AS t) AS c"
+    totals = reader.fetch(f"SELECT COUNT(*) AS n, COUNT(y) AS labelled FROM {cells}")
+    n_rows, labelled = totals.to_numpy(np.int64)[0].tolist()
+    target.check_rows(name, n_rows, labelled, reader.relation.title)
+    if kind == "number":
+        check_demand(reader, name, reader.target, demands.TARGET)
+    found = reader.fetch(
+        f"SELECT y, COUNT(*) AS n FROM {cells} WHERE y IS NOT NULL GROUP BY y "
+        f"LIMIT {MAX_CLASSES + 1}"
+    )
+    rows = dict(zip(found["y"].tolist(), found["n"].tolist(), strict=True))
+    if target.task_of(kind, list(rows), choice) == "regression":
+        return Column(name, kind), (), np.array([labelled], np.int64)
+    is_cut_short = len(rows) > MAX_CLASSES
+    column = spell(name, rows) if kind == "text" and not is_cut_short else Column(name, kind)
     for spelling, category in column.spellings.items():
         rows[category] = rows.get(category, 0) + rows.pop(spelling, 0)
     levels = sorted(rows)
-    check_classes(target, levels)
+    target.check_classes(name, len(levels), labelled, choice)
     whole = kind == "number" and all(level.is_integer() for level in map(float, levels))
     as_label: Callable[[Any], Label] = bool if kind == "boolean" else int if whole else lambda y: y
     return column, tuple(map(as_label, levels)), np.array([rows[y] for y in levels], np.int64)
-
-
-def _spreads(
-    reader: Reader, kinds: dict[str, Kind], numbers: dict[str, Measured]
-) -> dict[str, Spread]:
-    """Of each text column, and of the whole numbers that could be identifiers."""
-    spans: dict[str, float | None] = {name: None for name in kinds if kinds[name] == "text"}
-    for name, measured in numbers.items():
-        rows, low, high = measured.occupied()
-        bounds, cells = np.concatenate([low, high]), int(rows.sum())
-        if np.isfinite(bounds).all() and (bounds == bounds.round()).all():
-            span = float(high[-1] - low[0])
-            if is_identifier(name, Spread(cells, int(min(cells, span + 1)), span)):
-                spans[name] = span
-    spreads = {}
-    for batch in in_batches(list(spans)):
-        cells_sql = reader.select(
-            {f"x{at}": reader.cell(n, kinds[n]) for at, n in enumerate(batch)}
-        )
-        counts = ", ".join(
-            f"COUNT(x{at}) AS n{at}, COUNT(DISTINCT x{at}) AS d{at}" for at in range(len(batch))
-        )
-        found = reader.fetch(f"SELECT {counts} FROM ({cells_sql}) AS c").to_numpy(np.int64)
-        for name, (cells, distinct) in zip(batch, found.reshape(-1, 2).tolist(), strict=True):
-            spreads[name] = Spread(cells, distinct, spans[name])
-    return spreads
-
-
-def _words(reader: Reader, names: Sequence[str]) -> dict[str, dict[str, int]]:
-    """Each text column's values, with their rows."""
-    words: dict[str, dict[str, int]] = {name: {} for name in names}
-    for batch in in_batches(names):
-        cells = {f"x{at}": reader.cell(name, "text") for at, name in enumerate(batch)}
-        lists = {"place": [str(at) for at in range(len(batch))], "word": list(cells)}
-        long = reader.engine.unpivot(lists, [], reader.select(cells))
-        found = reader.fetch(
-            f"SELECT place, word, COUNT(*) AS n FROM ({long}) AS long "
-            "WHERE word IS NOT NULL GROUP BY place, word"
-        )
-        for place, word, rows in found.itertuples(index=False):
-            words[batch[place]][word] = rows
-    return words
-
-
-def _report_left_out(left_out: dict[str, str]) -> None:
-    notes = Notes()
-    for name, reason in left_out.items():
-        if reason == "identifier":
-            report_identifier(name)
-        elif reason != "ignored":
-            notes.add(WHY_LEFT_OUT[reason], name)
-    notes.flush()

@@ -1,0 +1,73 @@
+"""Has the engine profile each column, and list the values of text."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from treecompile.columns.policy.choice import Roles
+from treecompile.columns.policy.identifiers import worth_counting
+from treecompile.columns.policy.profile import Profile
+from treecompile.columns.schema import Kind
+from treecompile.columns.times import are_dates
+from treecompile.indb.numbers import Measured
+from treecompile.indb.reading import Reader, in_batches
+
+_DATES_LOOKED_AT = 1000
+
+
+def profiles_of(
+    reader: Reader, kinds: dict[str, Kind], numbers: dict[str, Measured], roles: Roles, rows: int
+) -> list[Profile]:
+    profiles, to_count = {}, []
+    for name, kind in kinds.items():
+        is_read = name in roles.texts or roles.insists_on(name)
+        profile = Profile(name, kind if is_read else reader.relation.types[name], rows, 0)
+        if name in numbers:
+            counts, low, high = numbers[name].occupied()
+            bounds = np.concatenate([low, high])
+            whole = (float(low[0]), float(high[-1])) if (bounds == bounds.round()).all() else None
+            profile = profile._replace(cells=int(counts.sum()), whole=whole)
+        if profile.holds in ("text", "boolean") or worth_counting(profile):
+            to_count.append(name)
+        profiles[name] = profile
+    for batch in in_batches(to_count):
+        cells = {f"x{at}": reader.cell(name, kinds[name]) for at, name in enumerate(batch)}
+        facts = ", ".join(
+            f"COUNT({x}) AS n{x}, COUNT(DISTINCT {x}) AS d{x}, MIN({x}) AS l{x}, MAX({x}) AS h{x}"
+            for x in cells
+        )
+        found = reader.fetch(f"SELECT {facts} FROM ({reader.select(cells)}) AS c")
+        by_column = found.to_numpy(object).reshape(-1, 4).tolist()
+        for name, (present, distinct, *ends) in zip(batch, by_column, strict=True):
+            profiles[name] = profiles[name]._replace(cells=int(present), distinct=int(distinct))
+            if name not in roles.texts and _holds_dates(reader, name, ends):
+                profiles[name] = profiles[name]._replace(holds="date")
+    return list(profiles.values())
+
+
+def _holds_dates(reader: Reader, name: str, ends: list[object]) -> bool:
+    if not any(isinstance(end, str) and are_dates([end]) for end in ends):
+        return False
+    return are_dates(some_texts(reader, name))
+
+
+def some_texts(reader: Reader, name: str) -> list[str]:
+    cells = reader.select({"x": reader.cell(name, "text")})
+    query = f"SELECT DISTINCT x FROM ({cells}) AS c WHERE x IS NOT NULL LIMIT {_DATES_LOOKED_AT}"
+    return reader.fetch(query)["x"].tolist()
+
+
+def texts_of(reader: Reader, names: Sequence[str]) -> dict[str, dict[str, int]]:
+    """Each text column's values, with their rows."""
+    words: dict[str, dict[str, int]] = {name: {} for name in names}
+    for batch in in_batches(names):
+        cells = {f"x{at}": reader.cell(name, "text") for at, name in enumerate(batch)}
+        lists = {"place": [str(at) for at in range(len(batch))], "word": list(cells)}
+        long = reader.engine.unpivot(lists, [], reader.select(cells))
+        found = reader.fetch(
+            f"SELECT place, word, COUNT(*) AS n FROM ({long}) AS long "
+            "WHERE word IS NOT NULL GROUP BY place, word"
+        )
+        for place, word, rows in found.itertuples(index=False):
+            words[batch[place]][word] = rows
+    return words
