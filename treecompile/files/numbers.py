@@ -9,10 +9,8 @@ from math import inf, nan, nextafter
 import numpy as np
 from numpy.typing import NDArray
 
-MISSING_MARKS = frozenset(
-    {"", "na", "n/a", "n.a.", "nan", "null", "none", "nil", "missing", "<na>", "\\n", "(null)"}
-    | {"?", "-", "--", "–", "—", ".", "#n/a", "#na", "#null!"}
-)
+from treecompile.files.marks import MISSING_MARKS
+
 _UNITS = "$€£¥₹%"
 _GAPS = " \u00a0\u202f\u2009'’"
 _NOT_PLAIN = re.compile(r"[^0-9eE+\-. ]")
