@@ -4,6 +4,7 @@ import logging
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from threading import get_ident
 
 logger = logging.getLogger("treecompile")
 
@@ -11,6 +12,21 @@ logger = logging.getLogger("treecompile")
 def notice(message: str) -> None:
     """Tell the user what was tidied, left out or assumed."""
     logger.warning(message)
+
+
+@contextmanager
+def silenced() -> Iterator[None]:
+    """Drop this thread's notices, for work that is being done a second time."""
+    thread = get_ident()
+
+    def is_anothers(record: logging.LogRecord) -> bool:
+        return record.thread != thread
+
+    logger.addFilter(is_anothers)
+    try:
+        yield
+    finally:
+        logger.removeFilter(is_anothers)
 
 
 def counted(count: int, noun: str, plural: str | None = None) -> str:

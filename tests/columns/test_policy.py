@@ -6,12 +6,14 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from tests.columns.reading import training
 from tests.engines import engine
-from tests.tables.reading import training
 from treecompile import TreecompileError
 from treecompile.columns.options import ColumnOptions
 from treecompile.columns.policy.choice import Choice
 from treecompile.columns.schema import Column
+from treecompile.files.options import ReadOptions
+from treecompile.indb.files import survey_file
 from treecompile.indb.survey import survey_database
 
 
@@ -41,14 +43,19 @@ def surveyed(opened):
     return Decided(table.classes, columns, table.left_out, table.group, weights, times)
 
 
-@pytest.fixture(params=["memory", "sqlite", "duckdb"])
-def decide(request):
+@pytest.fixture(params=["memory", "sqlite", "duckdb", "csv on disk"])
+def decide(request, tmp_path):
     def in_database(frame, task=None, **options):
         engine(request.param).load("policy", frame)
         choice = Choice.of(ColumnOptions(**options), task=task)
         return surveyed(survey_database(engine(request.param).source, "policy", choice))
 
-    return in_memory if request.param == "memory" else in_database
+    def on_disk(frame, task=None, **options):
+        frame.to_csv(tmp_path / "rows.csv", index=False)
+        choice = Choice.of(ColumnOptions(**options), task=task)
+        return surveyed(survey_file(tmp_path / "rows.csv", choice, ReadOptions()))
+
+    return {"memory": in_memory, "csv on disk": on_disk}.get(request.param, in_database)
 
 
 def table(rows, **columns):

@@ -15,12 +15,13 @@ from treecompile.columns.infer import BOOLEAN_CODES, STRAYS_ARE_MISSING
 from treecompile.columns.schema import Column
 from treecompile.columns.spelling import comparison, one_letter_error
 from treecompile.columns.table import MISSING, NEW, Table, Values
-from treecompile.files.cells import Cells, Unpacked, factorize, unpack
+from treecompile.files.cells import Cells, factorize
 from treecompile.files.names import find_columns, fold, tidy
 from treecompile.files.notes import quoted, some
 from treecompile.files.numbers import Notation, is_missing_mark, is_number, parse_numbers
 from treecompile.files.options import Spelling
 from treecompile.files.source import Source
+from treecompile.files.unpacking import Unpacked, unpack
 from treecompile.notices import counted, notice
 
 _MOST_REMEMBERED = 1000
@@ -46,7 +47,7 @@ class FeatureReader:
         for name in (name for name, asked in zip(names, wanted, strict=True) if name != asked):
             source.notes.add("Matched {} to the model's columns, ignoring case and spaces.", name)
         series = [frame[name] for name in names]
-        contents = unpack(series, [column.kind != "number" for column in self._columns])
+        contents = unpack(series, [column.kind != "number" for column in self._columns], source)
         values = {
             column.name: Values(column, self._data(column, cells, content))
             for column, cells, content in zip(self._columns, series, contents, strict=True)
@@ -75,7 +76,7 @@ def read_numbers(
     if len(words) < 16 and {*words} - {""} and {*words} <= {*BOOLEAN_CODES, ""}:
         source.notes.add("Read false and true as 0 and 1 in {}.", str(series.name))
         return cells.numbers(np.array([BOOLEAN_CODES.get(word, np.nan) for word in words]))
-    parsed = parse_numbers(cells.texts, source.notation)
+    parsed = parse_numbers(cells.texts, source.notation_of(str(series.name)))
     if parsed.strays:
         if not source.strays_are_missing or any(is_number(cells.texts[at]) for at in parsed.strays):
             raise source.cell_error(series, cells, parsed.strays, problem)

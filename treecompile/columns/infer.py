@@ -25,7 +25,7 @@ BOOLEAN_CODES = {"false": 0, "true": 1}
 STRAYS_ARE_MISSING = "Read words among the numbers of {} as missing."
 
 _DIGIT = re.compile(r"[0-9]")
-_CODE = re.compile(r"\s*(0[0-9]+|[0-9]{20,})\s*")
+CODE = re.compile(r"\s*(0[0-9]+|[0-9]{20,})\s*")
 _POINT_ZERO = re.compile(r"[.,]00?\b")
 _WITH_UNIT = re.compile(r"\s*-?\d[\d.,]* ?[^\d]{1,8}")
 _FEW_VALUES = 12
@@ -97,7 +97,7 @@ def _are_numbers(series: pd.Series[Any], cells: Cells, parsed: Parsed, source: S
         if len(cells.texts) >= 10 and all(map(_WITH_UNIT.fullmatch, filter(None, cells.texts))):
             source.notes.add("Read {} as text. To use it as numbers, remove the unit.", name)
         return False
-    if _are_whole(parsed) and any(map(_CODE.fullmatch, cells.texts)):
+    if _are_whole(parsed) and any(map(CODE.fullmatch, cells.texts)):
         source.notes.add("Read {} as text, to keep leading zeros and long codes whole.", name)
         return False
     if not parsed.strays:

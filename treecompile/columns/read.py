@@ -8,16 +8,15 @@ from treecompile.columns.policy.choice import Choice
 from treecompile.columns.schema import Column
 from treecompile.columns.table import Table, TrainingTable
 from treecompile.columns.training import training_table
+from treecompile.files.layout.totals import frames_without_total
 from treecompile.files.opening import open_source
 from treecompile.files.options import ReadOptions as ReadOptions
 from treecompile.files.source import Request
-from treecompile.files.totals import frames_without_total
 
 
 def read_training(data: Any, choice: Choice, options: ReadOptions) -> TrainingTable:
     """Rows to learn from."""
-    request = Request(() if choice.target is None else (choice.target,), tuple(choice.texts))
-    with open_source(data, options, request) as source:
+    with open_source(data, options, Request(choice.names)) as source:
         (frame,) = frames_without_total(source)
         table = training_table(frame, source, choice, options.spelling)
     source.notes.flush()
@@ -35,5 +34,4 @@ def read_features(data: Any, columns: Sequence[Column], options: ReadOptions) ->
 
 
 def request_for(columns: Sequence[Column], streamed: bool = False) -> Request:
-    texts = tuple(column.name for column in columns if column.kind == "text")
-    return Request(tuple(column.name for column in columns), texts, streamed)
+    return Request(tuple(column.name for column in columns), streamed)

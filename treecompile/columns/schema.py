@@ -7,7 +7,6 @@ from msgspec import Struct
 Kind = Literal["number", "text", "boolean"]
 Label = bool | int | float | str
 
-MAX_COLUMNS = 20_000
 MAX_CLASSES = 1_000
 
 

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from treecompile.columns.schema import Column, Label
 from treecompile.errors import TreecompileError
 from treecompile.files.notes import quoted
+from treecompile.files.numbers import as_floats as as_floats
 
 MISSING = -1
 NEW = -2
@@ -70,15 +71,3 @@ class TrainingTable:
     group: str | None = None
     times: NDArray[np.float64] | None = None
     strays: dict[str, Stray] = field(default_factory=dict)
-
-
-def as_floats(numbers: NDArray[Any]) -> NDArray[np.float64]:
-    """Doubles that compare with every threshold as the numbers themselves do.
-
-    A 64-bit integer that no double equals is rounded up: `x <= t` then holds just as for `x`.
-    """
-    floats = numbers.astype(np.float64, copy=False)
-    if numbers.dtype.kind in "iu" and len(floats) and max(floats.max(), -floats.min()) >= 2**53:
-        rounded_down = floats.astype(object) < numbers.astype(object)
-        floats = np.where(rounded_down, np.nextafter(floats, np.inf), floats)
-    return floats

@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from treecompile.columns.features import read_numbers
 from treecompile.columns.infer import Inferred, infer
 from treecompile.columns.policy import demands, target
 from treecompile.columns.policy.choice import Choice, Roles
@@ -17,15 +16,19 @@ from treecompile.columns.policy.identifiers import worth_counting
 from treecompile.columns.policy.order import in_order
 from treecompile.columns.policy.predictors import choose_predictors
 from treecompile.columns.policy.profile import Profile
+from treecompile.columns.roles import (
+    check_demand,
+    ordered_levels,
+    read_amounts,
+    read_groups,
+    read_times,
+)
 from treecompile.columns.schema import MAX_CLASSES, Column, Label
 from treecompile.columns.table import MISSING, TrainingTable, Values
-from treecompile.columns.times import date_format, seconds
-from treecompile.files.cells import Cells, Unpacked, as_text, factorize, native_numbers, unpack
-from treecompile.files.numbers import parse_numbers
+from treecompile.files.cells import Cells
 from treecompile.files.options import Spelling
 from treecompile.files.source import Source
-
-Floats = NDArray[np.float64]
+from treecompile.files.unpacking import Unpacked, unpack
 
 
 def training_table(
@@ -38,6 +41,10 @@ def training_table(
     classes, labels, labelled = _target(frame[roles.target], source, choice, roles, spelling)
     if not labelled.all():
         frame, labels = frame[labelled], labels[labelled]
+    weights = None
+    if roles.weight is not None:
+        weights = read_amounts(frame[roles.weight], source, demands.WEIGHT)
+        demands.check_weights(roles.weight, weights.max())
     candidates = set(roles.candidates(names))
     columns = [series for name, series in frame.items() if name in candidates]
     typed = {i.values.column.name: i for i in _typed(columns, source, spelling, roles.texts)}
@@ -56,10 +63,10 @@ def training_table(
         classes,
         labels,
         verdict.left_out,
-        weights=None if roles.weight is None else _weights(frame[roles.weight], source),
-        groups=None if verdict.group is None else _groups(frame[verdict.group], source),
+        weights=weights,
+        groups=None if verdict.group is None else read_groups(frame[verdict.group], source),
         group=verdict.group,
-        times=None if roles.time is None else _times(frame[roles.time], source),
+        times=None if roles.time is None else read_times(frame[roles.time], source),
         strays={name: each.stray for name, each in typed.items() if each.stray},
     )
 
@@ -72,7 +79,9 @@ def _typed(
             return infer(series, content, source, spelling, series.name in texts)
         return Inferred(Values(Column(str(series.name), "number"), content))
 
-    return list(map(typed, columns, unpack(columns, [series.name in texts for series in columns])))
+    return list(
+        map(typed, columns, unpack(columns, [series.name in texts for series in columns], source))
+    )
 
 
 def _profile(inferred: Inferred) -> Profile:
@@ -107,12 +116,6 @@ def _ordered(values: Values, frame: pd.DataFrame, roles: Roles) -> Values:
     return Values(column, Cells(values.data, [], "string").coded(codes, len(place)))
 
 
-def ordered_levels(series: pd.Series[Any]) -> list[str] | None:
-    dtype = series.dtype
-    is_ordered = isinstance(dtype, pd.CategoricalDtype) and dtype.ordered
-    return list(map(as_text, series.cat.categories)) if is_ordered else None
-
-
 def _target(
     series: pd.Series[Any], source: Source, choice: Choice, roles: Roles, spelling: Spelling | None
 ) -> tuple[tuple[Label, ...], NDArray[Any], NDArray[np.bool_]]:
@@ -125,7 +128,7 @@ def _target(
         series = pd.Series(np.asarray(series), series.index, name=name)
         task = task or "classification"
     if task == "regression":
-        numbers = _numbers(series, source, demands.TARGET)
+        numbers = read_amounts(series, source, demands.TARGET)
         inferred = Inferred(Values(Column(name, "number"), numbers))
     else:
         (inferred,) = _typed([series], source, spelling, roles.texts)
@@ -136,7 +139,7 @@ def _target(
     target.check_rows(name, len(data), int(np.count_nonzero(labelled)), source.title)
     levels: Sequence[Any] = column.levels
     if column.kind == "number":
-        _refuse(series, np.isinf(data), source, demands.TARGET)
+        check_demand(series, data, source, demands.TARGET)
         if (task or target.task_of("number", _some_values(data), choice)) == "regression":
             return (), data.astype(np.float64, copy=False), labelled
         data, distinct = _number_codes(data)
@@ -166,52 +169,3 @@ def _number_codes(numbers: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
         codes = numbers if used.all() else (np.cumsum(used, dtype=np.int32) - 1)[numbers]
         return codes, np.flatnonzero(used)
     return pd.factorize(numbers + 0, sort=True)
-
-
-def _weights(series: pd.Series[Any], source: Source) -> Floats:
-    weights = _numbers(series, source, demands.WEIGHT)
-    _refuse(
-        series, ~np.isfinite(weights) | (weights < demands.WEIGHT.least), source, demands.WEIGHT
-    )
-    demands.check_weights(str(series.name), weights.max())
-    return weights
-
-
-def _times(series: pd.Series[Any], source: Source) -> Floats:
-    if series.dtype.kind == "M":
-        moments = pd.to_datetime(series, utc=True) - pd.Timestamp(0, unit="s", tz="UTC")
-        times = moments.dt.total_seconds().to_numpy(np.float64, na_value=np.nan)
-    elif (numbers := native_numbers(series)) is not None:
-        times = numbers.astype(np.float64)
-    else:
-        cells = factorize(series)
-        parsed = parse_numbers(cells.texts, source.notation)
-        if 2 * len(parsed.strays) > len(cells.texts):
-            parsed.numbers = seconds(cells.texts, date_format(str(series.name), cells.texts))
-        times = cells.numbers(parsed.numbers)
-    _refuse(series, ~np.isfinite(times), source, demands.TIME)
-    return np.asarray(times, np.float64)
-
-
-def _groups(series: pd.Series[Any], source: Source) -> NDArray[np.intp]:
-    """Numbered in the order of their values, so that the order of rows plays no part."""
-    if (numbers := native_numbers(series)) is not None:
-        return pd.factorize(numbers, sort=True)[0]
-    cells = factorize(series)
-    parsed = parse_numbers(cells.texts, source.notation)
-    texts = np.array([text.strip() or None for text in cells.texts], object)
-    codes = pd.factorize(texts if parsed.strays else parsed.numbers, sort=True)[0]
-    return np.asarray(np.append(codes, MISSING)[cells.codes])
-
-
-def _numbers(series: pd.Series[Any], source: Source, demand: demands.Demand) -> Floats:
-    if (numbers := native_numbers(series)) is not None:
-        return numbers.astype(np.float64, copy=False)
-    return read_numbers(series, factorize(series), source, demand.problem)
-
-
-def _refuse(
-    series: pd.Series[Any], wrong: NDArray[np.bool_], source: Source, demand: demands.Demand
-) -> None:
-    if wrong.any():
-        raise source.row_error(series, int(wrong.argmax()), demand.problem)

@@ -39,6 +39,15 @@ def _is_same_file(target: Path, given: str) -> bool:
     return False
 
 
+def _take_over_permissions(target: Path, draft: Path) -> None:
+    """Only root may give a file away, but any member may give it to the group."""
+    earlier = target.stat()
+    for owner, group in ((-1, earlier.st_gid), (earlier.st_uid, -1)):
+        with suppress(OSError, AttributeError):
+            os.chown(draft, owner, group)
+    shutil.copymode(target, draft)
+
+
 @contextmanager
 def replacing(paths: Sequence[FilePath]) -> Iterator[list[Path]]:
     """Yield a draft beside each path. If the block ends well, the drafts take their places."""
@@ -48,7 +57,7 @@ def replacing(paths: Sequence[FilePath]) -> Iterator[list[Path]]:
         for draft, target in zip(drafts, targets, strict=True):
             draft.touch(exist_ok=False)
             if target.exists():
-                shutil.copymode(target, draft)
+                _take_over_permissions(target, draft)
         yield drafts
         for draft in drafts:
             with draft.open("rb+") as file:

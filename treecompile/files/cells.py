@@ -3,21 +3,20 @@
 from __future__ import annotations
 
 import datetime
-from collections.abc import Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from numpy.typing import NDArray
 
-from treecompile.columns.table import MISSING, as_floats
-from treecompile.kernels import in_parallel
+from treecompile.files.numbers import as_floats
 
 Origin = Literal["string", "category", "boolean", "date", "mixed"]
 
-_ROWS_WORTH_THREADS = 50_000
 _NUMBERS = {"integer", "floating", "mixed-integer-float", "decimal", "empty"}
 _DATES = ("date", "datetime", "datetime64", "time", "timedelta", "timedelta64", "period")
 _ORIGINS: dict[str, Origin] = {"string": "string", "boolean": "boolean"}
@@ -41,14 +40,11 @@ class Cells:
     def coded(self, codes: list[int], n_levels: int) -> NDArray[Any]:
         """Each row's code, given each text's, in the narrowest type that holds them."""
         narrowest = np.min_scalar_type(-max(n_levels, 1) - 1)
-        return np.asarray(np.array([*codes, MISSING], narrowest).take(self.codes))
+        return np.asarray(np.array([*codes, -1], narrowest).take(self.codes))
 
     def numbers(self, numbers: NDArray[np.float64]) -> NDArray[np.float64]:
         """Each row's number, given each text's."""
         return np.asarray(np.append(numbers, np.nan)[self.codes])
-
-
-Unpacked = Cells | NDArray[Any]
 
 
 @dataclass(frozen=True)
@@ -95,7 +91,10 @@ def native_numbers(series: pd.Series[Any]) -> NDArray[Any] | None:
     if values.dtype.kind in "iu" and present.all():
         return values
     numbers = np.full(len(series), np.nan)
-    numbers[present] = as_floats(values)
+    try:
+        numbers[present] = as_floats(values)
+    except OverflowError:
+        return None
     return numbers
 
 
@@ -110,11 +109,12 @@ def factorize(series: pd.Series[Any]) -> Cells:
         # True equals 1, and lists have no hash, so mixed values are compared as text.
         codes, texts = pd.factorize(np.array([as_text(value) for value in series], object))
         return Cells(codes, texts.tolist(), "mixed")
-    if isinstance(series.array, pd.arrays.ArrowStringArray) and len(series):
+    if (strings := arrow_texts(series)) is not None and len(series):
         # pandas would widen the codes to 64 bits, and hold the GIL while it did.
-        encoded = series.array.__arrow_array__().dictionary_encode().combine_chunks()
+        encoded = strings.dictionary_encode().combine_chunks()
         codes = encoded.indices.fill_null(-1) if encoded.null_count else encoded.indices
         return Cells(codes.to_numpy(), encoded.dictionary.to_pylist(), "string")
+    series = as_categorical(series)
     codes, distinct = series.array.factorize()
     values = distinct.tolist()
     if isinstance(series.dtype, pd.StringDtype):
@@ -125,14 +125,27 @@ def factorize(series: pd.Series[Any]) -> Cells:
     return Cells(codes, [as_text(value) for value in values], origin)
 
 
-def unpack(columns: Sequence[pd.Series[Any]], as_text: Sequence[bool]) -> list[Unpacked]:
-    """Each column's numbers, or its texts where it holds no numbers or is to be read as text."""
-    found: dict[int, Unpacked] = {}
-    for position, series in enumerate(columns):
-        if not as_text[position] and (numbers := native_numbers(series)) is not None:
-            found[position] = numbers
-    rest = {position: series for position, series in enumerate(columns) if position not in found}
-    large = bool(columns) and len(columns[0]) >= _ROWS_WORTH_THREADS
-    cells = in_parallel(factorize, rest.values()) if large else map(factorize, rest.values())
-    found.update(zip(rest, cells, strict=True))
-    return [found[position] for position in range(len(columns))]
+def as_categorical(series: pd.Series[Any]) -> pd.Series[Any]:
+    """An Arrow dictionary as pandas' own categories; any other column as it is."""
+    if isinstance(series.dtype, pd.ArrowDtype) and pa.types.is_dictionary(
+        series.dtype.pyarrow_dtype
+    ):
+        return pd.Series(pa.array(series).to_pandas().array, series.index, name=series.name)
+    return series
+
+
+def arrow_texts(series: pd.Series[Any]) -> Any:
+    """The chunked array, if Arrow holds the column as strings."""
+    if isinstance(series.array, pd.arrays.ArrowExtensionArray):
+        array = series.array.__arrow_array__()
+        return array if array.type in (pa.string(), pa.large_string()) else None
+    return None
+
+
+def text_bytes(texts: Any) -> Iterator[bytes]:
+    """All the characters of a chunked array of strings, to search many cells at once."""
+    for chunk in texts.chunks:
+        _, offsets, data = chunk.buffers()
+        if len(chunk) and data:
+            ends = np.frombuffer(offsets, np.int32 if chunk.type == pa.string() else np.int64)
+            yield data[int(ends[chunk.offset]) : int(ends[chunk.offset + len(chunk)])].to_pybytes()

@@ -5,10 +5,10 @@ import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 
-from treecompile.columns.schema import MAX_COLUMNS
 from treecompile.errors import TreecompileError
 from treecompile.files.notes import quoted, some
 
+MAX_COLUMNS = 20_000
 UNNAMED = "Unnamed: "
 """Followed by its position, the name of a column that has none, as in pandas."""
 

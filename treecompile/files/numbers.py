@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from math import inf, nan, nextafter
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,6 +27,7 @@ _GRAMMARS = {
     for mark, other in _OTHER_MARK.items()
 }
 _TO_PLAIN = {mark: str.maketrans(mark, ".", other + _GAPS) for mark, other in _OTHER_MARK.items()}
+MARKS_ARE_MISSING = "Read marks such as NA and ? as missing in {}."
 
 
 @dataclass(frozen=True)
@@ -96,7 +98,7 @@ def parse_numbers(texts: Sequence[str], notation: Notation) -> Parsed:
     written = "".join(bare.values())
     parsed.mark = mark if "." in written or "," in written else None
     if len(bare) < sum(1 for text in texts if text.strip()):
-        parsed.tidied.append("Read marks such as NA and ? as missing in {}.")
+        parsed.tidied.append(MARKS_ARE_MISSING)
     if mark == "," and "," in written:
         parsed.tidied.append("Read a decimal comma in {}. --decimal overrides that.")
     if any(gap in written for gap in _OTHER_MARK[mark] + _GAPS):
@@ -128,6 +130,18 @@ def _bare(text: str) -> str:
         text = "-" + (accounting[1] or accounting[2])
     sign = text[:1] if text[:1] in "+-" else ""
     return sign + text[len(sign) :].strip(_UNITS).strip()
+
+
+def as_floats(numbers: NDArray[Any]) -> NDArray[np.float64]:
+    """Doubles that compare with every threshold as the numbers themselves do.
+
+    A 64-bit integer that no double equals is rounded up: `x <= t` then holds just as for `x`.
+    """
+    floats = numbers.astype(np.float64, copy=False)
+    if numbers.dtype.kind in "iu" and len(floats) and max(floats.max(), -floats.min()) >= 2**53:
+        rounded_down = floats.astype(object) < numbers.astype(object)
+        floats = np.where(rounded_down, np.nextafter(floats, np.inf), floats)
+    return floats
 
 
 def _to_float(plain: str) -> float:

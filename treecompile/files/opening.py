@@ -12,23 +12,23 @@ import zlib
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory, gettempdir
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow
 
-from treecompile.errors import TreecompileError, import_extra
-from treecompile.files.delimited import open_delimited
-from treecompile.files.formats import open_json_lines, open_parquet
+from treecompile.errors import TreecompileError
+from treecompile.files.formats.delimited import open_delimited
+from treecompile.files.formats.json_lines import open_json_lines
+from treecompile.files.formats.parquet import open_parquet
+from treecompile.files.formats.workbooks import open_workbook
 from treecompile.files.names import check_names
 from treecompile.files.numbers import Notation
 from treecompile.files.options import ReadOptions
 from treecompile.files.source import Request, Source
+from treecompile.files.temporary import temporary_copy
 from treecompile.files.whereabouts import PARQUET_SUFFIXES, lives_in_engine
-from treecompile.files.workbooks import open_workbook
-
-_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 Opener = Callable[[Path, str, ReadOptions, Request, ExitStack], Source]
 
@@ -68,8 +68,9 @@ def open_source(data: Any, options: ReadOptions, request: Request) -> Iterator[S
         if isinstance(data, str | os.PathLike):
             source = _open_file(os.fspath(data), options, request, stack)
         else:
-            notation = Notation(options.decimal, fixed=bool(options.decimal))
-            source = Source("The table", [_as_frame(data)], notation=notation)
+            source = Source("The table", [_as_frame(data)])
+        if options.decimal:
+            source.notation = Notation(options.decimal, fixed=True)
         source.strays_are_missing = options.strays == "missing"
         yield source
 
@@ -78,12 +79,11 @@ def _as_frame(data: Any) -> pd.DataFrame:
     if isinstance(data, pd.DataFrame):
         frame = data
     elif hasattr(data, "__arrow_c_stream__") and not isinstance(data, pd.Series):
-        arrow = import_extra("pyarrow", "parquet", "Reading a Polars or Arrow table")
-        frame = arrow.table(data).to_pandas(integer_object_nulls=True)
+        frame = pyarrow.table(data).to_pandas(integer_object_nulls=True)
     elif isinstance(data, Mapping | list | np.ndarray):
         try:
             frame = pd.DataFrame(data, copy=False)
-        except (ValueError, TypeError) as error:
+        except (ValueError, TypeError, OverflowError) as error:
             raise TreecompileError(f"That is no table: {error}. Pass a DataFrame.") from None
         if isinstance(frame.columns, pd.RangeIndex):
             frame = frame.add_prefix("x")
@@ -115,6 +115,8 @@ def _open_file(given: str, options: ReadOptions, request: Request, stack: ExitSt
         opener = _OPENERS.get(named.suffix.lower(), open_delimited)
         if options.sheet is not None and opener is not open_workbook:
             raise TreecompileError(f"{title} is not a workbook. Leave out --sheet.")
+        if options.no_header and opener not in (open_workbook, open_delimited):
+            raise TreecompileError(f"{title} names its own columns. Leave out --no-header.")
         source = opener(path, title, options, request, stack)
     except (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile) as error:
         if getattr(error, "errno", None) == errno.ENOMEM:
@@ -126,15 +128,6 @@ def _open_file(given: str, options: ReadOptions, request: Request, stack: ExitSt
 
 
 def _copied(stream: Any, title: str, stack: ExitStack) -> Path:
-    try:
-        path = Path(stack.enter_context(TemporaryDirectory(prefix="treecompile-"))) / "table"
-        with path.open("wb") as copy:
-            shutil.copyfileobj(stream, copy)
-    except OSError as error:
-        if error.errno not in _NO_ROOM:
-            raise
-        raise TreecompileError(
-            f"{title} needs a temporary copy, and there is no room for it in {gettempdir()}: "
-            f"{error.strerror}. Free some space, or set TMPDIR to another folder."
-        ) from None
+    with temporary_copy(title, stack) as path, path.open("wb") as copy:
+        shutil.copyfileobj(stream, copy)
     return path

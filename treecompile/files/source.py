@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import pandas as pd
@@ -27,8 +27,6 @@ class Request:
 
     names: tuple[str, ...] = ()
     """Columns that should be there, which helps to find the header."""
-    texts: tuple[str, ...] = ()
-    """Columns that are text, however much they look like numbers."""
     streamed: bool = False
     """Batches of cells just as they came, rather than one frame."""
 
@@ -46,10 +44,13 @@ class Source:
     typed: bool = True
     """Whether the source tells text from numbers, as a CSV file cannot."""
     header_row: int = 0
+    """The last line above the data."""
     header: list[str] | None = None
     """The column names as they came, where `frames` has them tidied."""
     notation: Notation = field(default_factory=Notation)
     strays_are_missing: bool = False
+    has_total: bool = False
+    """Whether a last row of totals was found, and left out."""
     notes: Notes = field(default_factory=Notes)
     marks: dict[str, str] = field(default_factory=dict)
     """The decimal mark that each column's earlier batches were read with."""
@@ -68,11 +69,15 @@ class Source:
     def place(self, series: pd.Series[Any], row: int) -> str:
         """`rows.csv, line 7 (data row 6): column "age"`."""
         label = series.index[row]
-        if self.header_row:
+        if not self.typed:
             where = f"line {label} (data row {label - self.header_row})"
         else:
             where = f"row {label}" if self.is_file else f"row {row + 1} (index {label})"
         return f"{self.title}, {where}: column {quoted(str(series.name))}"
+
+    def notation_of(self, name: str) -> Notation:
+        """A column's earlier batches settle what its later ones leave in doubt."""
+        return replace(self.notation, mark=self.marks.get(name, self.notation.mark))
 
     def accept_numbers(self, series: pd.Series[Any], cells: Cells, parsed: Parsed) -> None:
         """Refuse a doubtful decimal mark, and note what was tidied."""

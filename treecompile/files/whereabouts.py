@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from treecompile.engines.database_names import is_database, is_session
-from treecompile.errors import TreecompileError, import_extra
+from treecompile.errors import TreecompileError
 
 PARQUET_SUFFIXES = (".parquet", ".pq")
 _MOST_CELLS = 200_000_000
@@ -21,7 +21,8 @@ def is_too_large(data: object) -> bool:
     path = Path(data)
     cells = path.stat().st_size * _CELLS_PER_BYTE.get(path.suffix.lower(), 0)
     if path.suffix.lower() in PARQUET_SUFFIXES:
-        parquet = import_extra("pyarrow.parquet", "parquet", "Reading Parquet")
+        from pyarrow import parquet
+
         # The reader says what is wrong with a damaged file.
         with suppress(OSError, ValueError):
             facts = parquet.read_metadata(path)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import csv
 import datetime
 import gzip
 import sys
@@ -15,20 +14,24 @@ from tempfile import TemporaryDirectory
 from typing import IO, Any
 
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from treecompile.errors import TreecompileError, import_extra
 from treecompile.files.atomic import FilePath, replacing
-from treecompile.files.cells import ErrorCell, as_text
+from treecompile.files.cells import ErrorCell, arrow_texts, as_text, text_bytes
 
 Frames = Iterable[pd.DataFrame]
 
+_gzipped = partial(gzip.open, compresslevel=3)
+"""The default level takes many times as long, and saves little."""
 _SHEET_ROWS, _SHEET_COLUMNS, _CELL_CHARACTERS = 1_048_576, 16_384, 32_767
 
 
 def write_table(frames: Frames, path: FilePath | None) -> None:
     """By the path's extension, or as CSV on standard output."""
     if path is None or str(path) == "-":
-        _write_rows(frames, sys.stdout, ",")
+        _write_rows(frames, sys.stdout.buffer, ",")
         return
     write = next((w for end, w in _WRITERS.items() if str(path).lower().endswith(end)), None)
     if write is None:
@@ -39,60 +42,74 @@ def write_table(frames: Frames, path: FilePath | None) -> None:
         write(frames, draft)
 
 
-def _texts(series: pd.Series[Any]) -> list[str]:
-    if series.dtype == object and pd.api.types.infer_dtype(series, skipna=False) == "string":
-        return series.tolist()
-    if series.dtype.kind in "iuf" and not series.hasnans:
-        return list(map(str, series.tolist()))
-    return [
-        cell if type(cell) is str else as_text(cell, keep_type=True) for cell in series.tolist()
-    ]
+def _texts(series: pd.Series[Any]) -> Any:
+    """Cells as a CSV file holds them, in a chunked array with nulls for the empty ones."""
+    if (strings := arrow_texts(series)) is not None:
+        return strings.cast(pa.string())
+    if series.dtype.kind in "iu":
+        return pa.chunked_array([pa.array(series)]).cast(pa.string())
+    codes, cells = None, series
+    if series.dtype.kind in "fb":
+        codes, distinct = series.factorize()
+        cells = pd.Series(distinct)
+    texts = pa.array(
+        [as_text(cell, keep_type=True) or None for cell in cells.tolist()], pa.string()
+    )
+    return pa.chunked_array(
+        [texts if codes is None else texts.take(pa.array(codes, mask=codes < 0))]
+    )
 
 
-def _rows(frames: Frames, cells: Callable[[pd.Series[Any]], list[Any]]) -> Iterator[Iterable[Any]]:
+def _lines(columns: list[Any], separator: str) -> Iterator[bytes]:
+    """Arrow's own writer would quote either every text or none."""
+    special = [separator, '"', "\r", "\n"]
+    for at, texts in enumerate(columns):
+        if any(mark.encode() in text for text in text_bytes(texts) for mark in special):
+            quoted = pc.binary_join_element_wise(
+                '"', pc.replace_substring(texts, '"', '""'), '"', ""
+            )
+            needs_quotes = pc.match_substring_regex(texts, f"[{''.join(special)}]")
+            columns[at] = pc.if_else(needs_quotes, quoted, texts)
+    columns[-1] = pc.binary_join_element_wise(columns[-1], "\n", "", null_handling="replace")
+    return text_bytes(pc.binary_join_element_wise(*columns, separator, null_handling="replace"))
+
+
+def _write_rows(frames: Frames, file: IO[bytes], separator: str) -> None:
     for number, frame in enumerate(frames):
         if number == 0:
-            yield frame.columns.tolist()
-        yield from zip(*(cells(series) for _, series in frame.items()), strict=True)
-
-
-class _PlainLineEnds:
-    """The csv module quotes a lone carriage return only if its own rows end in one."""
-
-    def __init__(self, file: IO[str]) -> None:
-        self._file = file
-
-    def write(self, row: str) -> None:
-        self._file.write(row[:-2] + "\n")
-
-
-def _write_rows(frames: Frames, file: IO[str], separator: str) -> None:
-    csv.writer(_PlainLineEnds(file), delimiter=separator).writerows(_rows(frames, _texts))
+            file.writelines(
+                _lines([pa.chunked_array([[name]]) for name in frame.columns], separator)
+            )
+        file.writelines(_lines([_texts(series) for _, series in frame.items()], separator))
 
 
 def _write_delimited(frames: Frames, path: Path, separator: str, opener: Any = open) -> None:
-    with opener(path, "wt", encoding="utf-8", newline="") as file:
+    with opener(path, "wb") as file:
         _write_rows(frames, file, separator)
 
 
 def _write_parquet(frames: Frames, path: Path) -> None:
-    parquet = import_extra("pyarrow.parquet", "parquet", "Writing Parquet")
-    import pyarrow
+    from pyarrow import parquet
 
     def as_array(series: pd.Series[Any]) -> Any:
-        if series.dtype != object:
-            return pyarrow.array(series)
         # Loose cells may change type from one batch to the next; their text cannot.
-        return pyarrow.array([text or None for text in _texts(series)], pyarrow.string())
+        return _texts(series) if series.dtype == object else pa.array(series)
 
     tables = (
-        pyarrow.table([as_array(series) for _, series in frame.items()], frame.columns.tolist())
+        pa.table([as_array(series) for _, series in frame.items()], frame.columns.tolist())
         for frame in frames
     )
     first = next(tables)
     with parquet.ParquetWriter(path, first.schema) as writer:
         for table in chain([first], tables):
             writer.write_table(table.cast(first.schema))
+
+
+def _rows(frames: Frames) -> Iterator[Iterable[Any]]:
+    for number, frame in enumerate(frames):
+        if number == 0:
+            yield frame.columns.tolist()
+        yield from zip(*(series.tolist() for _, series in frame.items()), strict=True)
 
 
 def _write_workbook(frames: Frames, path: Path) -> None:
@@ -104,7 +121,7 @@ def _write_workbook(frames: Frames, path: Path) -> None:
             datetime.date: book.add_format({"num_format": "yyyy-mm-dd"}),
             datetime.datetime: book.add_format({"num_format": "yyyy-mm-dd hh:mm:ss"}),
         }
-        for row, cells in enumerate(_rows(frames, pd.Series.tolist)):
+        for row, cells in enumerate(_rows(frames)):
             for column, cell in enumerate(cells):
                 if _write_cell(sheet, row, column, cell, formats):
                     raise TreecompileError(
@@ -137,8 +154,8 @@ def _write_cell(sheet: Any, row: int, column: int, cell: Any, formats: dict[Any,
 _WRITERS: dict[str, Callable[[Frames, Path], None]] = {
     ".csv": partial(_write_delimited, separator=","),
     ".tsv": partial(_write_delimited, separator="\t"),
-    ".csv.gz": partial(_write_delimited, separator=",", opener=gzip.open),
-    ".tsv.gz": partial(_write_delimited, separator="\t", opener=gzip.open),
+    ".csv.gz": partial(_write_delimited, separator=",", opener=_gzipped),
+    ".tsv.gz": partial(_write_delimited, separator="\t", opener=_gzipped),
     ".parquet": _write_parquet,
     ".xlsx": _write_workbook,
 }

@@ -8,7 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from treecompile.columns.schema import MAX_CLASSES, MAX_COLUMNS
+from treecompile.columns.schema import MAX_CLASSES
+from treecompile.files.names import MAX_COLUMNS
 from treecompile.importers.features import (
     Feature,
     as_boolean,

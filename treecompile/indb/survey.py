@@ -96,13 +96,14 @@ def survey(
         name: in_order(spell(name, rows), roles, (own_orders or {}).get(name))
         for name, rows in texts_of(reader, [profile.name for profile in worded]).items()
     }
+    left_out |= {name: "empty" for name, column in texts.items() if not column.categories}
     group = verdict.group
     return SurveyedTable(
         relation.name,
         column,
         classes,
         counts,
-        [texts.get(p.name, Column(p.name, kinds[p.name])) for p in used],
+        [texts.get(p.name, Column(p.name, kinds[p.name])) for p in used if p.name not in left_out],
         left_out,
         reader,
         numbers,

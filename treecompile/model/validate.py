@@ -5,7 +5,8 @@ from math import isclose
 
 from msgspec import ValidationError
 
-from treecompile.columns.schema import MAX_CLASSES, MAX_COLUMNS, Column
+from treecompile.columns.schema import MAX_CLASSES, Column
+from treecompile.files.names import MAX_COLUMNS
 from treecompile.model.model import Ensemble, Model
 from treecompile.model.tree import GroupSplit, Leaf, Split, Tree
 

@@ -8,10 +8,10 @@ import numpy as np
 from treecompile.columns.features import FeatureReader
 from treecompile.columns.labels import LabelReader
 from treecompile.columns.table import MISSING
+from treecompile.files.layout.totals import frames_without_total
 from treecompile.files.names import name_key
 from treecompile.files.options import Spelling
 from treecompile.files.source import Source
-from treecompile.files.totals import frames_without_total
 from treecompile.model.interpreter import TreeAnswers
 from treecompile.model.model import Model
 from treecompile.review.diff import Diff

@@ -8,11 +8,11 @@ from treecompile.columns.features import FeatureReader
 from treecompile.columns.labels import LabelReader
 from treecompile.columns.table import MISSING
 from treecompile.errors import TreecompileError
+from treecompile.files.layout.totals import frames_without_total
 from treecompile.files.names import find_columns
 from treecompile.files.notes import quoted
 from treecompile.files.options import Spelling
 from treecompile.files.source import Source
-from treecompile.files.totals import frames_without_total
 from treecompile.indb.relation import Relation
 from treecompile.indb.scoring import Query
 from treecompile.model.model import Model

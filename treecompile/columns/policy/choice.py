@@ -90,11 +90,9 @@ class Choice:
         return Choice(options, target, its_task, as_given, base.columns)
 
     @property
-    def texts(self) -> list[str]:
-        """Columns that are text, however much they look like numbers."""
-        listed = [name for name, levels in self._orders(()).items() if levels]
-        known = [column.name for column in self.known if column.kind == "text"]
-        return [*names_in(self.options.categorical), *listed, *known]
+    def names(self) -> tuple[str, ...]:
+        """Columns that the header must have."""
+        return () if self.target is None else (self.target,)
 
     def roles(self, names: Sequence[str], title: str) -> Roles:
         def find(wanted: Sequence[str]) -> list[str]:

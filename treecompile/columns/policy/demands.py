@@ -13,9 +13,10 @@ class Demand(NamedTuple):
     least: float
     problem: str
     """Ends the message about a cell that is something else."""
+    may_be_empty: bool = False
 
 
-TARGET = Demand(-inf, "but the target must be a finite number. Correct or empty that cell.")
+TARGET = Demand(-inf, "but the target must be a finite number. Correct or empty that cell.", True)
 WEIGHT = Demand(0, "but a weight must be a number, 0 or more. Correct that cell.")
 TIME = Demand(-inf, "but --time needs a date or a number in every row. Correct that cell.")
 

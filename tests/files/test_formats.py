@@ -8,6 +8,7 @@ import json
 import lzma
 import unicodedata
 import zipfile
+from unittest.mock import patch
 
 import openpyxl
 import pandas as pd
@@ -15,10 +16,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.tables.reading import scored, trained
+from tests.columns.reading import scored, trained
 from treecompile import TreecompileError
-from treecompile.columns.schema import MAX_COLUMNS, Column
+from treecompile.columns.schema import Column
 from treecompile.files import source
+from treecompile.files.formats import csv_batches
+from treecompile.files.names import MAX_COLUMNS
+from treecompile.files.opening import open_source
+from treecompile.files.options import ReadOptions
 
 TABLE = {
     "città": ["Zürich", "São Paulo", "Zürich", None],
@@ -70,6 +75,8 @@ FORMS = {
     "row numbers": "".join(f"{n - 1 if n else ''},{line}" for n, line in enumerate(LINES)),
     "named row numbers": "".join(f"{n or '#'},{line}" for n, line in enumerate(LINES)),
     "booleans in capitals": CLEAN.replace("true", "TRUE").replace("false", "False"),
+    "quoted throughout": "".join('"' + x.strip().replace(",", '","') + '"\n' for x in LINES),
+    "a separator after some rows": "".join([*LINES[:2], LINES[2][:-1] + ",\n", *LINES[3:]]),
     "marks for missing": CLEAN.replace("08001,,", "08001,N/A,"),
 }
 
@@ -200,7 +207,12 @@ MANY = "x,y\n" + "1,a\n2,b\n" * 300
         (MANY.encode("utf-16-le"), "a.csv", "--encoding utf-16-le"),
         ("Sales, by month / n,go / 1,y / 2,n", "a.csv", "both line 1 and line 2.*--header-row"),
         ("x;go / 1,5;y / 2.5;n", "a.csv", 'holds "1,5"'),
-        ("1.5,a / 2.5,b / 3.5,a", "a.csv", "looks like data"),
+        ("1.5,a / 2.5,b / 3.5,a", "a.csv", "looks like data.*--no-header"),
+        ("0,1,0 / 1,1,0 / 0,0,1", "a.csv", "looks like data.*--no-header"),
+        ("2.5,7.1 / 1.5,9.2 / 3.5,6.3", "a.csv", "looks like data.*--no-header"),
+        ("age  home / 31   own / 7    rent", "a.dat", "--separator space"),
+        ("% Iris / @RELATION iris / @attribute a {x,y} / @data / x", "a.arff", "an ARFF file"),
+        (MANY + '"3,c\n4,d\n', "a.csv", "line 602: a quote is never closed"),
         (",".join(f"c{n}" for n in range(MAX_COLUMNS + 1)), "a.csv", "over the limit"),
         ("a,b / 1,2", "a.parquet", "as Parquet"),
         ("a,b / 1,2", "a.xlsx", "as a workbook"),
@@ -254,3 +266,79 @@ def test_an_empty_line_inside_a_quoted_cell_is_no_empty_row(file, caplog):
     read = trained(file('note,ok\n"a\n\nb",y\n\nc,n\n'), "ok")
     assert read == {"note": ["a\n\nb", "c"], "ok": ["y", "n"]}
     assert caplog.text.count("Skipped 1 empty row.") == 1
+
+
+def test_a_file_without_a_header_has_numbered_columns(file):
+    path = file("\ufeff1.5,a / 2.5,b")
+    assert trained(path, no_header=True) == {"x0": [1.5, 2.5], "x1": ["a", "b"]}
+    assert scored(path, Column("x0", "number"), no_header=True) == {"x0": [1.5, 2.5]}
+
+
+def test_columns_lined_up_with_spaces_are_read(file):
+    path = file(' age  city       ok /   31  "New York" y  /    7\tRome       n')
+    assert trained(path, separator="space") == {
+        "age": [31, 7],
+        "city": ["New York", "Rome"],
+        "ok": ["y", "n"],
+    }
+
+
+@pytest.mark.parametrize("options", [{}, {"target": "Q3"}, {"header_row": 1}], ids=str)
+@pytest.mark.parametrize(
+    "headings",
+    [
+        "How old are you?,Where do you live?,Would you come again?",
+        'Your age,Your home,Come again? / "{""ImportId"": 1}","{""Id"": 2}","{""Id"": 3}"',
+    ],
+)
+@pytest.mark.parametrize("ages", [["31", "58"], ["young", "old"]])
+def test_a_surveys_questions_below_the_header_are_no_data(ages, headings, options, file, caplog):
+    rows = f" / {ages[0]},town,yes / {ages[1]},farm,no" * 10
+    assert trained(file(f"Q1,Q2,Q3 / {headings}{rows}"), **options)["Q3"] == ["yes", "no"] * 10
+    assert "further headings" in caplog.text
+
+
+def test_a_first_row_of_rare_values_is_data(file):
+    assert len(trained(file("sky,go / fog,maybe" + " / sun,yes / rain,no" * 10))["go"]) == 21
+
+
+def test_between_commas_a_quoted_list_says_nothing_of_another_columns_mark(file):
+    path = file('kg,order_ids / 1.250,"1041,977" / 2.375,1042')
+    assert scored(path, Column("kg", "number")) == {"kg": [1.25, 2.375]}
+
+
+def test_a_short_row_is_scored_as_it_was_learnt(file):
+    path = file("y,a,b / u,1,2 / v,3 / u,5,6")
+    assert scored(path, Column("b", "number"))["b"] == trained(path, "y")["b"] == [2, None, 6]
+
+
+@settings(max_examples=150, derandomize=True)
+@given(
+    st.lists(st.lists(CELLS | st.just(""), max_size=3).filter(lambda r: len(r) != 1), max_size=60),
+    st.sampled_from(["\n", "\r\n", "\r"]),
+)
+def test_batches_hold_the_rows_and_lines_that_the_csv_module_finds(tmp_path_factory, rows, end):
+    text, expected = io.StringIO(f"a,b,c{end}", newline=""), []
+    text.seek(0, io.SEEK_END)
+    for row in rows:
+        if any(row):
+            expected.append([len(text.getvalue().encode().splitlines()) + 1, *row, "", ""][:4])
+        csv.writer(text, lineterminator=end, quoting=csv.QUOTE_ALL).writerow(row)
+    path = tmp_path_factory.getbasetemp() / "uneven.csv"
+    path.write_bytes(text.getvalue().encode())
+    options, request = ReadOptions(separator=",", header_row=1), source.Request(streamed=True)
+    with (
+        patch.object(source, "BATCH_CELLS", 1),
+        patch.multiple(csv_batches, _BLOCK_BYTES=30, _BYTES_PER_COLUMN=1),
+        patch("treecompile.files.layout.rows.count_headings", return_value=0),
+        open_source(path, options, request) as opened,
+    ):
+        found = [list(row) for frame in opened.frames for row in frame.fillna("").itertuples()]
+    assert found == expected
+
+
+def test_a_row_longer_than_a_block_is_read(file):
+    note = "word " * 700_000
+    assert trained(
+        file(f"{MANY}{note},c\n5,d"), as_given=True, spelling="exact", categorical=["x"]
+    )["x"][-3:] == ["2", note, "5"]

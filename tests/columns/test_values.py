@@ -1,6 +1,7 @@
 """How cells become numbers, text, booleans and labels."""
 
 import datetime
+import shlex
 from decimal import Decimal
 
 import numpy as np
@@ -9,7 +10,8 @@ import polars
 import pyarrow
 import pytest
 
-from tests.tables.reading import scored, trained, training
+import treecompile as tc
+from tests.columns.reading import scored, trained, training
 from treecompile import TreecompileError
 from treecompile.columns.schema import Column
 
@@ -209,3 +211,47 @@ def test_a_value_of_the_wrong_type_is_an_error_that_names_the_column(column, val
 def test_values_that_can_only_mean_one_thing_are_accepted():
     frame = {"age": ["42"], "member": ["False"], "zip": [5678]}
     assert scored(frame, AGE, MEMBER, ZIP) == {"age": [42], "member": [False], "zip": ["5678"]}
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        [str(9 + n % 4) for n in range(997)] + ["other"] * 3,
+        [str(n) for n in range(40)] * 10 + ["some"] * 400,
+    ],
+)
+def test_few_numbers_or_a_common_word_make_text(cells, file):
+    assert trained(file("\n".join(["grade,y", *(f"{c},a" for c in cells)])))["grade"] == cells
+
+
+def with_strays(file):
+    rows = [f"{n % 50 * 20},{98000 + n % 70},{n % 40},{n % 50 > 20}" for n in range(400)]
+    rows[7], rows[9] = "2100 - 2850,98033-6314,7,False", "180,98009,a few,False"
+    return file("\n".join(["area,zip,how many rooms (if any),y", *rows]))
+
+
+def test_strays_stop_training_only_in_columns_that_the_tree_needs(file, caplog):
+    with pytest.raises(TreecompileError, match='"area" holds "2100 - 2850"') as raised:
+        tc.train(with_strays(file))
+    assert "zip" not in str(raised.value)
+    assert tc.train(with_strays(file), ignore=["area", "how many rooms (if any)"])
+    assert '"98033-6314" among its numbers. The model does not use' in caplog.text
+
+
+def test_one_message_names_every_column_with_strays_in_options_that_can_be_pasted(file):
+    with pytest.raises(TreecompileError) as raised:
+        trained(with_strays(file))
+    words = shlex.split(str(raised.value).splitlines()[-1].partition(":")[2])
+    assert words[1::2] == ["area", "zip", "how many rooms (if any)"]
+
+
+def test_strays_can_be_read_as_missing_in_training_and_scoring(file, caplog):
+    assert trained(with_strays(file), strays="missing")["area"][6:9] == [120, None, 160]
+    assert "Generated code objects" in caplog.text
+    assert scored(with_strays(file), Column("area", "number"), strays="missing")["area"][7] is None
+
+
+def test_an_integer_too_large_for_a_double_is_no_crash():
+    frame = pd.DataFrame({"age": pd.Series([10**400, 1], dtype=object), "y": [0, 1]})
+    assert trained(frame)["age"] == [str(10**400), "1"]
+    assert scored(frame, AGE) == {"age": [np.inf, 1]}

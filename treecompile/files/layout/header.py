@@ -3,16 +3,20 @@
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+
 from treecompile.errors import TreecompileError
 from treecompile.files.cells import as_text
 from treecompile.files.names import fold
 from treecompile.files.notes import quoted
-from treecompile.files.numbers import is_missing_mark, is_number
+from treecompile.files.numbers import Notation, is_missing_mark, is_number, parse_numbers
 
 Rows = list[list[str]]
 
 _COLUMNS_LOOKED_AT = 100
 _ROWS_OF_DETAILS = 20
+_MOST_HEADINGS = 3
+_ROWS_TO_COMPARE = 8
 
 
 def extent(row: Sequence[Any]) -> int:
@@ -37,16 +41,55 @@ def find_header(rows: Rows, expected: Sequence[str], title: str) -> int:
     if _looks_like_data(rows, first):
         raise TreecompileError(
             f"{title}, line {first + 1}: {quoted(', '.join(rows[first]))} looks like data, not "
-            "column names. Add a header, or name the row that holds it with --header-row."
+            "column names. Pass --no-header, or name the row that holds them with --header-row."
         )
     second = first + 1
     is_filled = second in full and all(map(str.strip, rows[second][1:]))
-    if is_filled and _heads_numbers(rows, second) and _is_heading(rows, second):
+    # A survey's questions are longer than its names, and a title is longer than they are.
+    if (
+        is_filled
+        and _heads_numbers(rows, second)
+        and _is_heading(rows, second)
+        and not (count_headings(rows, first) and _describes(rows[second], rows[first]))
+    ):
         raise TreecompileError(
             f"{title}: both line {first + 1} and line {second + 1} look like column names. "
-            "Name the right one with --header-row, and remove any row of units below it."
+            "Name the right one with --header-row."
         )
     return first
+
+
+def count_headings(rows: Rows, header: int) -> int:
+    """How many rows of questions or units lie between the header and the data."""
+    for count in reversed(range(1, _MOST_HEADINGS + 1)):
+        body = rows[header + 1 + count :]
+        if len(body) >= _ROWS_TO_COMPARE and all(
+            _stands_apart([row, *body]) for row in rows[header + 1 : header + 1 + count]
+        ):
+            return count
+    return 0
+
+
+def _stands_apart(rows: Rows) -> bool:
+    """Whether the first row is all words that never recur, where others are numbers or repeat."""
+    if any(map(is_number, rows[0])) or not _is_unique(rows, 0):
+        return False
+    signs = 0
+    for cell, column in zip(rows[0], _columns_below(rows, 0), strict=False):
+        present = [text for text in column if not is_missing_mark(text)]
+        if present and not is_missing_mark(cell):
+            known = set(map(fold, present))
+            if fold(cell) in known:
+                return False
+            # A single word above a few repeated ones could be a rare value; a phrase is not.
+            signs += all(map(is_number, present[:20])) or (
+                4 * len(known) <= len(present) and (" " in cell.strip() or len(cell) > 20)
+            )
+    return signs >= 2
+
+
+def _describes(row: list[str], names: list[str]) -> bool:
+    return all(map(str.strip, names)) and len("".join(row)) > len("".join(names))
 
 
 def _full_rows(rows: Rows) -> list[int]:
@@ -98,8 +141,18 @@ def _is_heading(rows: Rows, at: int) -> bool:
     return repeats or _heads_numbers(rows, at)
 
 
+def _continues_below(rows: Rows, at: int) -> bool:
+    """Whether the row's numbers lie among their columns' own, as numbers for names do not."""
+    pairs = zip(rows[at], _columns_below(rows, at), strict=False)
+    columns = [parse_numbers([cell, *below], Notation()).numbers for cell, below in pairs]
+    among = [x[1:].min() <= x[0] <= x[1:].max() for x in columns if not np.isnan(x).any()]
+    return 2 * sum(among) > len(among)
+
+
 def _looks_like_data(rows: Rows, at: int) -> bool:
     recurring, numbers = _recurring(rows, at), list(filter(is_number, rows[at]))
     words = [cell for cell in recurring if not is_number(cell)]
     has_fraction = not all(cell.strip().isdigit() for cell in numbers)
+    if len(numbers) > len(set(numbers)) or (has_fraction and _continues_below(rows, at)):
+        return True
     return bool(numbers and words) or bool(has_fraction and recurring) or len(words) > 2

@@ -1,6 +1,5 @@
 """Where the table sits in a file of rows: its header, its columns and its empty rows."""
 
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
@@ -11,7 +10,7 @@ import pandas as pd
 
 from treecompile.errors import TreecompileError
 from treecompile.files.cells import as_text
-from treecompile.files.header import extent, find_header
+from treecompile.files.layout.header import count_headings, extent, find_header
 from treecompile.files.names import UNNAMED, check_names, check_width, tidy
 from treecompile.files.notes import quoted
 from treecompile.files.numbers import Notation, decimal_mark
@@ -24,19 +23,20 @@ SAMPLE_ROWS = 200
 
 @dataclass(frozen=True)
 class Layout:
-    header_row: int
+    rows_above: int
+    """Above the data: any title, the header, and any further rows of headings."""
     header: list[str]
-    """The header's cells as they came."""
+    """The names as they came."""
     names: list[str]
     """Without the nameless columns at the end."""
     sample: list[list[str]]
-    """The first rows below the header."""
+    """The first rows of data."""
 
-    def notation(self, options: ReadOptions, point_is_plain: bool = True) -> Notation:
+    def notation(self, separator: str | None = None) -> Notation:
         cells = {cell for row in self.sample for cell in row[:100] if "." in cell or "," in cell}
-        return Notation(
-            options.decimal or decimal_mark(cells), bool(options.decimal), point_is_plain
-        )
+        mark = decimal_mark(cells)
+        # Between commas, a quoted `1041,977` is as likely a list as a number.
+        return Notation(None if mark == separator else mark, point_is_plain=separator != ";")
 
 
 def find_layout(
@@ -46,10 +46,13 @@ def find_layout(
     if not any(map(extent, rows)):
         raise TreecompileError(f"{title} is empty. It needs a header and data rows.")
     check_width(max(map(extent, rows)), title)
+    if options.no_header:
+        names = [f"x{at}" for at in range(max(map(extent, rows)))]
+        return Layout(0, names, names, rows)
     at = options.header_row - 1 if options.header_row else find_header(rows, request.names, title)
     if at >= len(rows) or not extent(rows[at]):
         raise TreecompileError(f"{title} has nothing in row {at + 1}. Check --header-row.")
-    header, sample = rows[at], rows[at + 1 :]
+    header = rows[at]
     if at and not options.header_row:
         notice(
             f"Skipped {counted(at, 'row')} above the header, which is row {at + 1}. "
@@ -62,51 +65,61 @@ def find_layout(
         notice(f"Left out {counted(len(header) - width, 'empty column')} at the end of each row.")
     if any(cell != cell.strip() for row in rows[at:] for cell in row):
         notice("Ignored spaces around column names and cells.")
-    return Layout(at + 1, header, names, sample)
+    if headings := count_headings(rows, at):
+        notice(
+            f"Skipped {counted(headings, 'row')} of further headings below the header, "
+            f"from {quoted(', '.join(rows[at + 1]))}."
+        )
+    return Layout(at + 1 + headings, header[:width], names, rows[at + 1 + headings :])
 
 
-def data_rows(
-    rows: Iterable[tuple[int, list[Any]]], layout: Layout, title: str
-) -> Iterator[tuple[int, list[Any]]]:
-    """The numbered rows below the header that hold data, each as wide as the table."""
-    width, empty, repeated, short = len(layout.names), 0, 0, Counter[int]()
-    header = layout.header[:width]
-    for line, row in rows:
+class RowFilter:
+    """Judges the rows below the header, and then reports on them all."""
+
+    def __init__(self, layout: Layout, title: str) -> None:
+        self.names, self.header, self._title = layout.names, layout.header, title
+        self._empty = self._repeated = self._short = self._first_short = 0
+
+    def tidied(self, line: int, row: list[Any]) -> list[Any] | None:
+        """The row, as wide as the table, or None if it holds no data."""
+        width = len(self.names)
         if len(row) > width:
             if extent(row) > width:
                 raise TreecompileError(
-                    f"{title}, line {line}: the row has too many fields, {extent(row)} under a "
-                    f"header of {width}. Put quotes around cells that hold the separator, "
+                    f"{self._title}, line {line}: the row has too many fields, {extent(row)} under "
+                    f"a header of {width}. Put quotes around cells that hold the separator, "
                     "or check --separator and --header-row."
                 )
             row = row[:width]
         if not row or (not as_text(row[0]).strip() and not extent(row)):
-            empty += 1
-        elif row == header and width > 1:
-            repeated += 1
-        elif len(row) == 1 < width:
+            self._empty += 1
+            return None
+        if row == self.header and width > 1:
+            self._repeated += 1
+            return None
+        if len(row) == 1 < width:
             raise TreecompileError(
-                f"{title}, line {line}: {quoted(as_text(row[0]))} has one field under a header of "
-                f"{width}. Complete the row, or remove it if it is a note."
+                f"{self._title}, line {line}: {quoted(as_text(row[0]))} has one field under a "
+                f"header of {width}. Complete the row, or remove it if it is a note."
             )
-        else:
-            if len(row) < width:
-                short[next(iter(short), line)] += 1
-                row = row + [""] * (width - len(row))
-            yield line, row
-    report_empty_rows(empty)
-    if repeated:
-        notice(f"Skipped {counted(repeated, 'repeat')} of the header.")
-    for first, count in short.items():
-        notice(
-            f"Found too few fields in {counted(count, 'row')}, first on line {first}, "
-            "and read the last cells as missing."
-        )
+        if len(row) < width:
+            self._short, self._first_short = self._short + 1, self._first_short or line
+        return row + [""] * (width - len(row))
 
+    def data_rows(self, rows: Iterable[tuple[int, list[Any]]]) -> Iterator[tuple[int, list[Any]]]:
+        yield from ((line, kept) for line, row in rows if (kept := self.tidied(line, row)))
+        self.report()
 
-def report_empty_rows(count: int) -> None:
-    if count:
-        notice(f"Skipped {counted(count, 'empty row')}.")
+    def report(self) -> None:
+        if self._empty:
+            notice(f"Skipped {counted(self._empty, 'empty row')}.")
+        if self._repeated:
+            notice(f"Skipped {counted(self._repeated, 'repeat')} of the header.")
+        if self._short:
+            notice(
+                f"Found too few fields in {counted(self._short, 'row')}, first on line "
+                f"{self._first_short}, and read the last cells as missing."
+            )
 
 
 def in_frames(

@@ -25,7 +25,7 @@ def frames_without_total(source: Source) -> Iterator[pd.DataFrame]:
             held = pd.concat([held, frame])
     if source.is_file and _ends_in_total(held):
         notice(f"Left out the last row, {quoted(str(held.iat[-1, 0]))}, as a total.")
-        held = held[:-1]
+        held, source.has_total = held.iloc[:-1], True
     yield held
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from treecompile.errors import TreecompileError, import_extra
 from treecompile.files.cells import ErrorCell, as_text
-from treecompile.files.layout import SAMPLE_ROWS, data_rows, find_layout, in_frames
+from treecompile.files.layout.rows import SAMPLE_ROWS, RowFilter, find_layout, in_frames
 from treecompile.files.notes import quoted, some
 from treecompile.files.options import ReadOptions
 from treecompile.files.source import Request, Source
@@ -30,16 +30,16 @@ def open_workbook(
     cells = [[_plain(cell, calamine.CellError) for cell in row[margin:]] for row in cells]
     first = [list(map(as_text, row)) for row in cells[: SAMPLE_ROWS + (options.header_row or 0)]]
     layout = find_layout(first, title, options, request)
-    _report_gaps(cells, merged, layout.header_row)
-    rows = data_rows(islice(enumerate(cells, 1), layout.header_row, None), layout, title)
+    _report_gaps(cells, merged, layout.rows_above)
+    rows = RowFilter(layout, title).data_rows(islice(enumerate(cells, 1), layout.rows_above, None))
     return Source(
         title,
         in_frames(rows, layout.names, request.streamed),
         is_file=True,
         typed=False,
-        header_row=layout.header_row,
-        header=layout.header[: len(layout.names)],
-        notation=layout.notation(options),
+        header_row=layout.rows_above,
+        header=layout.header,
+        notation=layout.notation(),
     )
 
 

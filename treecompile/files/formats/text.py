@@ -2,11 +2,16 @@
 
 import codecs
 import re
+from collections import deque
 from collections.abc import Iterator
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from treecompile.errors import TreecompileError
 from treecompile.files.notes import quoted
+
+UTF_8 = "utf-8-sig"
 
 _UNDECODED = re.compile("[\udc80-\udcff\0]")
 
@@ -16,14 +21,14 @@ def encoding_of(path: Path, given: str | None) -> str:
     if given is None:
         with path.open("rb") as file:
             marked = file.read(2) in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
-        return "utf-16" if marked else "utf-8-sig"
+        return "utf-16" if marked else UTF_8
     try:
         "".encode(given)
     except LookupError:
         raise TreecompileError(
             f"There is no encoding {quoted(given)}. Give --encoding a name such as cp1252."
         ) from None
-    return "utf-8-sig" if codecs.lookup(given).name == "utf-8" else given
+    return UTF_8 if codecs.lookup(given).name == "utf-8" else given
 
 
 def lines(path: Path, encoding: str, title: str) -> Iterator[str]:
@@ -38,6 +43,16 @@ def lines(path: Path, encoding: str, title: str) -> Iterator[str]:
         raise TreecompileError(
             f"{title} is not valid {encoding} text: {error}. Name its encoding with --encoding."
         ) from None
+
+
+def check_utf_8(path: Path, title: str) -> None:
+    """What reading all its `lines` would find, at the speed of the disk."""
+    decode = codecs.getincrementaldecoder("utf-8")().decode
+    with suppress(UnicodeError), path.open("rb") as file:
+        if not any("\0" in decode(block) for block in iter(partial(file.read, 2**18), b"")):
+            decode(b"", final=True)
+            return
+    deque(lines(path, UTF_8, title), maxlen=0)
 
 
 def _undecodable(title: str, number: int, line: str, encoding: str) -> TreecompileError:
