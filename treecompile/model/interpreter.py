@@ -13,7 +13,13 @@ from treecompile.columns.table import MISSING, Table
 from treecompile.model.rules import rules
 from treecompile.model.tree import Leaf
 from treecompile.model.walk import Walker
-from treecompile.model.words import explanation, present_values
+from treecompile.model.words import (
+    effect,
+    explanation,
+    present_values,
+    reason,
+    scorecard_explanation,
+)
 
 if TYPE_CHECKING:
     from treecompile.model.model import Ensemble, Model
@@ -38,7 +44,7 @@ class TreeAnswers:
 
     @cached_property
     def rules(self) -> NDArray[np.intp]:
-        return self._interpreter.node_rules.take(self.nodes)
+        return self._interpreter.node_rules[0].take(self.nodes)
 
     @cached_property
     def probabilities(self) -> NDArray[np.float64]:
@@ -52,9 +58,8 @@ class TreeAnswers:
 class EnsembleAnswers:
     """An ensemble's answers for some rows."""
 
-    rules = None
-
     def __init__(self, interpreter: Interpreter, ensemble: Ensemble, table: Table) -> None:
+        self._interpreter, self._table = interpreter, table
         trees, node_scores = interpreter.model.trees, interpreter.node_scores
         self._ensemble, self._n_trees, self._event = ensemble, len(trees), interpreter.model.event
         self.totals = np.tile(np.array(ensemble.base, np.float64), (table.n_rows, 1))
@@ -64,6 +69,20 @@ class EnsembleAnswers:
             self.totals[rows, first : first + scores.shape[1]] += scores.take(nodes, axis=0)
 
         interpreter.walker.walk(table, add)
+
+    @cached_property
+    def rules(self) -> NDArray[np.intp] | None:
+        """A scorecard's, with a column for each tree."""
+        interpreter = self._interpreter
+        if not interpreter.model.has_rules:
+            return None
+        found = np.empty((self._n_trees, self._table.n_rows), np.intp)
+
+        def keep(rows: slice, tree: int, nodes: NDArray[np.int32]) -> None:
+            found[tree, rows] = interpreter.node_rules[tree].take(nodes)
+
+        interpreter.walker.walk(self._table, keep)
+        return found.T
 
     @cached_property
     def labels(self) -> NDArray[np.intp]:
@@ -109,7 +128,9 @@ class Interpreter:
 
     def explain(self, table: Table) -> list[str]:
         """For each row, the conditions that decided it."""
-        reasons = self._reasons
+        if self.model.ensemble:
+            return self._explain_sum(table)
+        reasons, classes = self._reasons, self.model.classes
         gaps = {
             name: np.isnan(values.data)
             if values.column.kind == "number"
@@ -120,8 +141,31 @@ class Interpreter:
         for row, node in enumerate(TreeAnswers(self, table).nodes.tolist()):
             leaf, words = reasons[node]
             told = {name: "missing" if gaps[name][row] else text for name, text in words.items()}
-            sentences.append(explanation(leaf.rule, self.model.classes[leaf.label or 0], told))
+            answer = classes[leaf.label or 0] if classes else float(leaf.scores[0])
+            sentences.append(explanation(leaf.rule, answer, told))
         return sentences
+
+    def _explain_sum(self, table: Table) -> list[str]:
+        ranked, answers = self._ranked_reasons, self.answer(table)
+        assert answers.rules is not None
+        return [
+            scorecard_explanation(
+                answer, (t for *_, t in sorted(map(ranked.__getitem__, enumerate(fired))))
+            )
+            for answer, fired in zip(
+                self.predictions(answers).tolist(), answers.rules.tolist(), strict=True
+            )
+        ]
+
+    @cached_property
+    def _ranked_reasons(self) -> dict[tuple[int, int | None], tuple[float, int, str]]:
+        """By (tree, rule). They sort by effect, largest first, and then by tree."""
+        model = self.model
+        return {
+            (at, rule.leaf.rule): (-effect(model, at, rule.leaf), at, reason(model, at, rule))
+            for at, tree in enumerate(model.trees_with_rules("Explaining"))
+            for rule in rules(tree, model.columns)
+        }
 
     @cached_property
     def node_labels(self) -> NDArray[np.intp]:
@@ -130,8 +174,10 @@ class Interpreter:
         )
 
     @cached_property
-    def node_rules(self) -> NDArray[np.intp]:
-        return np.array([getattr(node, "rule", 0) for node in self.model.trees[0].nodes], np.intp)
+    def node_rules(self) -> list[NDArray[np.intp]]:
+        """For each tree."""
+        trees = self.model.trees
+        return [np.array([getattr(n, "rule", 0) for n in tree.nodes], np.intp) for tree in trees]
 
     @cached_property
     def node_scores(self) -> list[NDArray[np.float64]]:

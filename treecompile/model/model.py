@@ -110,6 +110,20 @@ class Model(Struct, frozen=True, dict=True, omit_defaults=True, forbid_unknown_f
         """`3` in a lone tree; `2.3` for the third rule of a scorecard's second tree."""
         return f"{tree + 1}.{leaf.rule}" if self.ensemble else str(leaf.rule)
 
+    def points(self, tree: int, leaf: Leaf) -> tuple[float, ...]:
+        """What a scorecard's rule adds: to the number, toward the event, or to each class."""
+        first, n_totals = self.trees[tree].output, len(self.classes) or 1
+        return self._net((*[0.0] * first, *leaf.scores, *[0.0] * n_totals)[:n_totals])
+
+    @property
+    def starting_points(self) -> tuple[float, ...]:
+        """Where every row of a scorecard starts, in the terms of `points`."""
+        return self._net(self.ensemble.base if self.ensemble else ())
+
+    def _net(self, totals: tuple[float, ...]) -> tuple[float, ...]:
+        event = self.event
+        return totals if event is None or not totals else (totals[event] - totals[1 - event],)
+
     def only_tree(self, purpose: str) -> Tree:
         """The tree, for work that a sum of trees cannot do."""
         if self.ensemble:

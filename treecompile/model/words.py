@@ -17,6 +17,7 @@ from treecompile.notices import counted
 
 if TYPE_CHECKING:
     from treecompile.model.model import Model
+    from treecompile.model.rules import Region, Rule
 
 
 def shown(value: Category) -> str:
@@ -132,7 +133,44 @@ def formula(column: str, condition: Condition) -> str:
     return f"{text} (or is missing)" if condition.excluded else f"{text} (or missing)"
 
 
-def explanation(rule: int | None, label: Label, reasons: Mapping[str, str]) -> str:
+def in_words(region: Region) -> list[str]:
+    """Each condition of a rule, as `formula` has it."""
+    return [formula(plain(name), taken) for name, taken in region.items()] or ["always"]
+
+
+def leaf_answer(model: Model, tree: int, leaf: Leaf) -> str:
+    """The label or the number; in a scorecard, the points that the rule adds."""
+    if model.ensemble:
+        return points_text(model, model.points(tree, leaf))
+    return shown(leaf.scores[0]) if model.is_regression else plain(model.classes[leaf.label or 0])
+
+
+def points_text(model: Model, points: Sequence[float]) -> str:
+    """`+142`, or among many classes `Adelie +12, Gentoo -30`."""
+    if len(points) == 1:
+        return f"{int(points[0]):+}"
+    pairs = zip(model.classes, points, strict=True)
+    return ", ".join(f"{plain(label)} {int(each):+}" for label, each in pairs if each) or "+0"
+
+
+def effect(model: Model, tree: int, leaf: Leaf) -> float:
+    """How far a scorecard's rule moves the answer, in either direction."""
+    points = model.points(tree, leaf)
+    return max(points) - min(points) if points[1:] else abs(points[0])
+
+
+def reason(model: Model, tree: int, rule: Rule) -> str:
+    """`rule 1.2 (+142): records is "yes" and income <= 142.5`."""
+    name, points = model.rule_name(tree, rule.leaf), leaf_answer(model, tree, rule.leaf)
+    return f"rule {name} ({points}): {' and '.join(in_words(rule.region))}"
+
+
+def scorecard_explanation(answer: Label, reasons: Iterable[str]) -> str:
+    """`reasons` are those of the rules that fired, largest effect first."""
+    return f"{answer}, because of {'; '.join(reasons)}"
+
+
+def explanation(rule: int | None, answer: Label, reasons: Mapping[str, str]) -> str:
     """`Rule 2: good, because records is "yes" and income is over 142.5`."""
     because = " and ".join(f"{column} is {words}" for column, words in reasons.items())
-    return f"Rule {rule}: {label}, because {because or 'every row gets this label'}"
+    return f"Rule {rule}: {answer}, because {because or 'every row gets this label'}"
