@@ -95,7 +95,14 @@ def _as_frame(data: Any) -> pd.DataFrame:
     given = frame.columns.tolist()
     names = [str(name) for name in given]
     check_names(names, "The table")
-    return frame if names == given else frame.set_axis(names, axis=1)
+    return frame if names == given else _renamed(frame, names)
+
+
+def _renamed(frame: pd.DataFrame, names: list[str]) -> pd.DataFrame:
+    """Before pandas 3, `set_axis` would copy every column."""
+    renamed = frame.copy(deep=False)
+    renamed.columns = pd.Index(names)
+    return renamed
 
 
 def _open_file(given: str, options: ReadOptions, request: Request, stack: ExitStack) -> Source:

@@ -26,7 +26,7 @@ def open_json_lines(
             try:
                 if line.strip():
                     yield number, msgspec.convert(json.loads(line), dict[str, Any])
-            except (ValueError, RecursionError) as error:
+            except (ValueError, RecursionError, msgspec.ValidationError) as error:
                 reason = getattr(error, "msg", error)
                 raise TreecompileError(
                     f"{title}, line {number}: {reason}. JSON Lines needs one object on each line."
