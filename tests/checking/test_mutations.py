@@ -75,11 +75,11 @@ def test_every_change_of_behaviour_is_caught_by_labels_alone(seed, tmp_path):
 
 EDITS = [
     (r"(?<=ncome)(\W*) <= ", r"\1 < "),
-    (r"142\.5(?=:|\)| AS)", "142.50000000000003"),
+    (r"142\.5(?=:|\)| THEN)", "142.50000000000003"),
     (r"(['\"])other\1, ", ""),
     (r", (['\"])Rent \1", ""),
     (r"([=(,] ?['\"])yes", r"\1Yes"),
-    (r"(return |THEN |label: |\{|\()(['\"])bad\2(?=, 3\b|, rule: 3|  -- rule 3)", r"\1\2good\2"),
+    (r"(3: \(|THEN |label: |\{)(['\"])bad\2(?=, \[310|, 3\b|, rule: 3|  -- rule 3)", r"\1\2good\2"),
 ]
 
 
@@ -98,7 +98,7 @@ def test_an_edit_to_the_file_is_caught(target, pattern, edit, tmp_path):
     [
         ("sqlite", "COLLATE BINARY", "COLLATE NOCASE"),
         ("sqlite", "COLLATE BINARY", "COLLATE RTRIM"),
-        ("duckdb", ' AND NOT isnan(t."x0")', ""),
+        ("duckdb", 'NOT isnan(t."x0")', "true"),
         ("py", "[402 / 602, 200 / 602]", "[403 / 602, 199 / 602]"),
     ],
 )
@@ -111,5 +111,5 @@ def test_a_lost_safeguard_is_caught(target, exact, loose, tmp_path):
 
 def test_a_changed_leaf_of_an_ensemble_is_caught(tmp_path):
     path = write(models.stumps(20), "py", tmp_path)
-    path.write_text(path.read_text().replace("+= -0.01", "+= -0.010001", 1))
+    path.write_text(path.read_text().replace("-= 0.01", "-= 0.010001", 1))
     assert tc.verify(models.stumps(20), path).n_different

@@ -105,9 +105,8 @@ def test_a_value_that_the_engine_takes_quietly_is_found_in_the_users_table(tmp_p
         tc.verify(LOANS, path, data=source)
     assert Path(source).read_bytes() == before
     engine("sqlite").load("t1", ROWS.assign(Income=["1", "1", "$5"], Records="yes"))
-    assert [found.place for found in tc.verify(LOANS, path, data=source).differences] == [
-        "Data row 3"
-    ]
+    with pytest.raises(tc.TreecompileError, match=r"Income holds \$5"):
+        tc.verify(LOANS, path, data=source)
 
 
 def test_a_prediction_column_in_the_users_table_is_pointed_out(tmp_path):
@@ -117,10 +116,11 @@ def test_a_prediction_column_in_the_users_table_is_pointed_out(tmp_path):
 
 
 @pytest.mark.parametrize("target", ["py", "sqlite"])
-def test_a_table_without_rows_is_reported_as_such(target, tmp_path):
+def test_a_table_without_rows_is_bad_input(target, tmp_path):
     engine("sqlite").load("t1", ROWS[:0])
     path = write(LOANS, target, tmp_path)
-    assert "0 rows of data" in str(tc.verify(LOANS, path, data=engine("sqlite").source, table="t1"))
+    with pytest.raises(tc.TreecompileError, match="no rows"):
+        tc.verify(LOANS, path, data=engine("sqlite").source, table="t1")
 
 
 def test_python_can_be_compared_on_a_databases_rows(tmp_path):

@@ -53,7 +53,7 @@ def test_compile_writes_code_that_runs(run, folder):
         ("compile model.json -o a.py -o a.py", "twice"),
         ("compile model.json -o absent/a.py", "no such folder"),
         (
-            "compile model.json -o a.py -o score.sql --dialect sqlite --expression --proba",
+            "compile model.json -o a.py -o score.sql --dialect sqlite --expression --proba --rule",
             "--proba",
         ),
         ("predict model.json absent.csv", "Cannot read absent.csv"),

@@ -4,6 +4,8 @@ import itertools
 import random
 from math import nextafter
 
+from msgspec.structs import replace
+
 from treecompile.columns.schema import Column
 from treecompile.model.model import Ensemble, Model
 from treecompile.model.training import Training
@@ -211,3 +213,58 @@ def balanced(n_leaves, n_classes=2):
         forks = [at_most(columns[-1].name, at + 0.25, *pair, at % 2) for at, pair in pairs]
         level = forks + level[2 * len(forks) :]
     return model_of(columns, [tree_of(level[0])], tuple(range(n_classes)))
+
+
+def random_regression(seed, n_leaves=20):
+    rng, rules = random.Random(seed), itertools.count(1)
+
+    def leaf():
+        value = rng.choice([1e-9, 1.0, 1e12]) * rng.randint(-999, 999) / 10
+        return Leaf(next(rules), None, (rng.randrange(50),), (value,), spread=1.5)
+
+    return model_of(RANDOM_COLUMNS, [tree_of(random_subtree(rng, n_leaves, leaf))], ())
+
+
+def random_regressors(link):
+    rng = random.Random(link)
+    trees = [
+        tree_of(random_subtree(rng, 5, lambda: Leaf(scores=(rng.gauss(0, 1),)))) for _ in range(4)
+    ]
+    return model_of(RANDOM_COLUMNS, trees, (), Ensemble(link, (0.25,)), source="a library")
+
+
+def scorecard(classes=("bad", "good"), unit=1, decimals=2, cutoff=None, seed=0):
+    """Few different points, so that rows often tie or stand on the cut-off."""
+    rng, width = random.Random(seed), len(classes) if len(classes) > 2 else 1
+
+    def tree():
+        rules = itertools.count(1)
+
+        def leaf():
+            points = tuple(float(unit * 50 * rng.randint(-2, 2)) for _ in range(width))
+            return Leaf(next(rules), None, (rng.randrange(9),) * (len(classes) or 1), points)
+
+        return tree_of(random_subtree(rng, 4, leaf), int(len(classes) == 2))
+
+    base = tuple(50.0 * unit * place for place in range(len(classes))) or (100.0 * unit,)
+    link = "softmax" if classes else "identity"
+    ensemble = Ensemble(link, base, decimals=decimals)
+    model = model_of(RANDOM_COLUMNS, [tree() for _ in range(3)], classes, ensemble)
+    if cutoff is None:
+        return model
+    return replace(model, positive=0, threshold=0.4, ensemble=replace(ensemble, cutoff=cutoff))
+
+
+def forest_with_cutoff():
+    model = random_ensemble(2)
+    return replace(model, positive=1, ensemble=replace(model.ensemble, cutoff=-2.0))
+
+
+def graded():
+    """An ordered column, and one of which only the presence counts."""
+    grades, leaves = ("A1", "A2", "B1", "B2", "C1", "C2", "D1"), counting_leaves()
+    noted = among("note", [([], next(leaves)), ([], next(leaves))], missing=0, other=1)
+    root = among("grade", [(grades[:3], noted), (grades[3:], next(leaves))])
+    return model_of(
+        [Column("grade", "text", grades, ordered=True), Column("note", "text")], [tree_of(root)]
+    )

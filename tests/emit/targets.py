@@ -22,6 +22,15 @@ SAMPLES = {
     "boosted": lambda: models.random_ensemble(1),
     "forest whose ties go last": lambda: models.random_ensemble(2),
     "huge scores": lambda: models.stumps(4, step=400.0),
+    "forest with a cut-off": models.forest_with_cutoff,
+    "ordered and presence": models.graded,
+    "regression": lambda: models.random_regression(0),
+    "mean of numbers": lambda: models.random_regressors("mean"),
+    "sum of logarithms": lambda: models.random_regressors("exp"),
+    "scorecard": models.scorecard,
+    "scorecard with a cut-off": lambda: models.scorecard(cutoff=-50.0, seed=1),
+    "scorecard of three classes": lambda: models.scorecard(("a", "b", "c")),
+    "scorecard past 32 bits": lambda: models.scorecard((), unit=10**9, decimals=-3),
 }
 
 

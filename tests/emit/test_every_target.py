@@ -15,8 +15,9 @@ from treecompile.columns.schema import Column
 @pytest.mark.parametrize("sample", SAMPLES)
 @pytest.mark.parametrize("target", TARGETS)
 def test_every_kind_of_model_answers_as_the_interpreter_does(target, sample, tmp_path):
-    report = verified(SAMPLES[sample](), target, tmp_path, proba=True)
-    assert {"label", "probabilities"} <= set(report.compared)
+    model = SAMPLES[sample]()
+    report = verified(model, target, tmp_path, proba=bool(model.classes))
+    assert ({"label", "probabilities"} if model.classes else {"number"}) <= set(report.compared)
 
 
 @pytest.mark.parametrize("target", TARGETS)

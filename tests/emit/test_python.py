@@ -35,11 +35,11 @@ def test_a_small_tree_stands_in_its_plain_nested_form():
     assert """
     if records == "yes":
         if income <= 142.5:
-            return "bad", 1  # 402 of 602 rows
+            return 1  # "bad": 67% bad, 2.2x the average; 402 of 602 rows
         else:  # income > 142.5, or missing
-            return "good", 2  # 118 of 171 rows
+            return 2  # "good": 31% bad, 1.0x the average; 53 of 171 rows
     elif home in {"other", "rent", "Rent "}:
-        return "bad", 3  # 310 of 530 rows
+        return 3  # "bad": 58% bad, 2.0x the average; 310 of 530 rows
 """ in tc.to_python(models.loans())
 
 

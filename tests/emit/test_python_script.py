@@ -22,13 +22,13 @@ ANSWERED = {
     "padded numbers": (HEADER + "yes, 100 ,rent, True\n", ["bad"]),
     "marks for missing": (HEADER + "yes,NA,rent,?\nyes,?,rent,true\n", ["good", "good"]),
     "a spelling from training": (HEADER + "no,1,Rent ,false\n", ["bad"]),
+    "a comma in another column": ("ids," + HEADER + '"1041,97",yes,1.250,rent,true\n', ["bad"]),
     "other names and order": ('note,MEMBER, home ,income,records\n"a,\nb",1,x,1,no\n', ["bad"]),
 }
 STOPPED = {
     "semicolons": ("Records;Income;Home;Member\nyes;1,5;rent;true\n", "separator"),
     "tabs": ("Records\tIncome\tHome\tMember\nyes\t1\trent\ttrue\n", "separator"),
     "decimal comma": (HEADER + 'yes,1.5,rent,true\nyes,"7,25",rent,true\n', "decimal"),
-    "thousands point": ("fee," + HEADER + '1,yes,1.234,rent,true\n"7,25",no,1,rent,true\n', "1234"),
     "letter in a number": (HEADER + "yes,12O,rent,true\n", "'12O' in row 2, column 'Income'"),
     "other case": (HEADER + "YES,1,rent,true\n", "letter case"),
     "padded text": (HEADER + "no,1, rent,true\n", "spaces"),
@@ -37,14 +37,13 @@ STOPPED = {
     "stray byte-order mark": (HEADER + "no,1,\ufeffrent,true\n", "spaces"),
     "blank text": (HEADER + "no,1, ,true\n", "spaces"),
     "yes for true": (HEADER + "no,1,rent,yes\n", "true or false"),
-    "short row": (HEADER + "no,1,rent\n", "row 2 has 3 fields"),
     "long row": (HEADER + "no,1,rent,true,x\n", "row 2 has 5 fields"),
     "repeated header": (HEADER * 2, "repeats the header"),
     "title row": ("Export\n" + HEADER, "first line"),
     "column twice": ("Home," + HEADER, "'Home' once"),
     "prediction column": ("Prediction," + HEADER, "--output-column"),
     "open quote": (HEADER + 'no,1,"rent,true\n', "end of data"),
-    "empty": ("", "empty"),
+    "empty": ("", "first line"),
     "Windows code page": ((HEADER + "no,1,très,true\n").encode("cp1252"), "not UTF-8"),
     "UTF-16": (HEADER.encode("utf-16"), "not UTF-8"),
 }
@@ -85,4 +84,17 @@ def test_another_output_column_keeps_an_existing_prediction(run):
 
 
 def test_what_the_script_takes_as_missing_the_reader_does_too(tmp_path):
-    assert imported(models.loans(), tmp_path)["_NO_VALUE"] <= MISSING_MARKS
+    assert imported(models.loans(), tmp_path)["_MISSING_MARKS"] == MISSING_MARKS
+
+
+def test_a_short_row_is_padded_as_the_reader_pads_it(run):
+    done, path = run(HEADER + "yes,1,rent,true\nyes,1,rent,true\nno,1,owner\n")
+    assert done.stdout.splitlines()[-1] == "no,1,owner,,good"
+    assert list(models.loans().predict(path))[-1] == "good"
+
+
+def test_a_lone_carriage_return_stays_inside_its_cell(tmp_path):
+    given = f'note,{HEADER}"a\rb",yes,1,rent,true\n'.encode()
+    command = [sys.executable, "-S", write(models.loans(), "py", tmp_path), "-"]
+    scored = io.StringIO(subprocess.check_output(command, input=given).decode(), newline="")
+    assert list(csv.reader(scored))[1:] == [["a\rb", "yes", "1", "rent", "true", "bad"]]

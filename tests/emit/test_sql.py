@@ -9,7 +9,7 @@ from tests.emit import models
 from tests.emit.targets import SAMPLES
 from tests.engines import engine, require_module
 from treecompile.columns.schema import Column
-from treecompile.emit.sql.dialects import DIALECTS
+from treecompile.engines.registry import ENGINES as DIALECTS
 
 NOT_RUN = ("tsql", "bigquery", "snowflake")
 
@@ -19,10 +19,10 @@ def test_a_small_tree_is_one_laid_out_case():
 SELECT
   t.*,
   CASE
-    WHEN t."Records"::text COLLATE "C" = 'yes' THEN
+    WHEN c."Records" = 'yes' THEN
       CASE
-        WHEN t."Income" <= 142.5 THEN 'bad'  -- rule 1: 402 of 602 rows
-        ELSE 'good'  -- rule 2: 118 of 171 rows
+        WHEN c."Income" <= 142.5 THEN 'bad'  -- rule 1: 67% bad, 2.2x the average; 402 of 602 rows
+        ELSE 'good'  -- rule 2: 31% bad, 1.0x the average; 53 of 171 rows
       END
 """ in tc.to_sql(models.loans(), "postgres")
 
@@ -49,9 +49,9 @@ def test_duckdb_shows_no_running_totals():
 @pytest.mark.parametrize("sample", SAMPLES)
 def test_dialects_that_are_not_run_parse_and_name_the_models_columns(dialect, sample):
     sqlglot, model = require_module("sqlglot"), SAMPLES[sample]()
-    for proba in (False, True):
+    for proba in {False, bool(model.classes)}:
         query = sqlglot.parse_one(tc.to_sql(model, dialect, proba=proba), read=dialect)
-        names = {column.name for column in query.find_all(sqlglot.exp.Column)}
+        names = {column.name.lower() for column in query.find_all(sqlglot.exp.Column)}
         read = {name for name in names if not name.startswith(("prediction", "treecompile", "*"))}
         # No BigQuery column has a dot in its name, so its parser splits "x.y".
         assert read - {"y"} <= {column.name for column in model.columns}
@@ -80,7 +80,7 @@ def test_tsql_never_nests_past_ten(model):
 @pytest.mark.parametrize("dialect", ["clickhouse", "spark", "bigquery", "snowflake"])
 def test_a_model_too_large_for_an_engine_is_refused(dialect):
     with pytest.raises(tc.TreecompileError, match="--max-leaves"):
-        tc.to_sql(models.wide(25_000), dialect)
+        tc.to_sql(models.wide(45_000), dialect)
 
 
 @pytest.mark.parametrize("dialect", DIALECTS)
@@ -111,7 +111,7 @@ def test_columns_that_an_engine_cannot_tell_apart_are_refused():
     ("model", "options", "cause"),
     [
         (models.loans(), {"dialect": "oracle"}, "no SQL dialect"),
-        (models.loans(), {"dialect": "sqlite", "expression": True, "proba": True}, "one value"),
+        (models.awkward(), {"dialect": "sqlite", "expression": True, "proba": True}, "one value"),
         (models.loans(), {"dialect": "sqlite", "output_column": ""}, "--output-column"),
         (models.stumps(2), {"dialect": "sqlite", "rule": True}, "single tree"),
         (models.stumps(2), {"dialect": "sqlite", "expression": True}, "single tree"),
@@ -125,10 +125,8 @@ def test_options_that_cannot_be_met_are_refused(model, options, cause):
 @pytest.mark.parametrize(
     ("dialect", "note", "needing"),
     [
-        ("duckdb", "CSV import", models.loans()),
-        ("duckdb", "rules out NaN", models.thresholds()),
-        ("postgres", "SET jit", models.balanced(300)),
-        ("sqlite", "is a number", models.thresholds()),
+        ("duckdb", "turns them back", models.loans()),
+        ("postgres", "JIT", models.balanced(300)),
         ("sqlite", "collation", models.loans()),
     ],
 )

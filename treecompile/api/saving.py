@@ -1,13 +1,15 @@
 """Writes a model in the formats that its files' extensions name."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from importlib import import_module
 from pathlib import Path
 from typing import Any
 
+from treecompile.emit.options import CodeOptions
 from treecompile.errors import TreecompileError, import_extra
 from treecompile.files.atomic import FilePath, check_writable, replacing
 from treecompile.model.model import Model
+from treecompile.options import from_keywords
 
 # Each writer's module and function. Only those that are asked for are imported.
 _WRITERS = {
@@ -15,7 +17,9 @@ _WRITERS = {
     ".py": ("emit.python", "to_python"),
     ".sql": ("emit.sql.query", "to_sql"),
     ".c": ("emit.c", "to_c"),
+    ".h": ("emit.c", "to_c_header"),
     ".mjs": ("emit.javascript", "to_javascript"),
+    ".d.mts": ("emit.javascript", "to_typescript"),
     ".java": ("emit.java", "to_java"),
     ".md": ("review.rule_list", "to_markdown"),
     ".html": ("review.report", "to_html"),
@@ -23,10 +27,11 @@ _WRITERS = {
     ".png": ("review.picture", "to_png"),
     ".dot": ("review.picture", "to_dot"),
 }
+_NAMED_AFTER_THE_FILE = (".c", ".h", ".java")
 
 
 def check_outputs(
-    paths: Sequence[FilePath], *, inputs: Iterable[object] = (), dialect: str | None = None
+    paths: Sequence[FilePath], *, inputs: Iterable[object] = (), code: Mapping[str, Any] = {}
 ) -> None:
     """Refuse now what `save` would refuse after the work is done."""
     for path in paths:
@@ -37,34 +42,19 @@ def check_outputs(
             )
         if extension in (".svg", ".png"):
             import_extra("pygraphviz", "pictures", f"Drawing {path}")
-    if dialect is not None or ".sql" in map(_extension, paths):
-        _check_dialect(dialect)
+    options = from_keywords(CodeOptions, code)
+    if options.dialect is not None or ".sql" in map(_extension, paths):
+        from treecompile.emit.sql.query import chosen_dialect
+
+        chosen_dialect(options.dialect, options.db)
     check_writable(paths, inputs)
 
 
-def save(
-    model: Model,
-    *paths: FilePath,
-    dialect: str | None = None,
-    table: str | None = None,
-    score_table: str | None = None,
-    proba: bool = False,
-    rule: bool = False,
-    expression: bool = False,
-    output_column: str = "prediction",
-) -> None:
-    """Write each file, replacing none until all are ready. The keywords are those of `to_sql`."""
-    check_outputs(paths, dialect=dialect)
-    sql = {
-        "dialect": dialect,
-        "table": score_table or table,
-        "proba": proba,
-        "rule": rule,
-        "expression": expression,
-        "output_column": output_column,
-    }
+def save(model: Model, *paths: FilePath, **code: Any) -> None:
+    """Write each file, replacing none until all are ready. The keywords are `CodeOptions`."""
+    check_outputs(paths, code=code)
     try:
-        contents = [_content(model, Path(path), sql) for path in paths]
+        contents = [_content(model, Path(path), code) for path in paths]
     except UnicodeEncodeError as error:
         broken = error.object[max(error.start - 20, 0) : error.end + 20]
         raise TreecompileError(
@@ -75,25 +65,15 @@ def save(
             draft.write_bytes(content)
 
 
-def _content(model: Model, path: Path, sql: dict[str, Any]) -> bytes:
+def _content(model: Model, path: Path, code: dict[str, Any]) -> bytes:
     extension = _extension(path)
     module, function = _WRITERS[extension]
-    keywords = {".sql": sql, ".html": {"sql": sql}, ".java": {"class_name": path.stem}}
     write = getattr(import_module(f"treecompile.{module}"), function)
-    content: str | bytes = write(model, **keywords.get(extension, {}))
+    name = [path.stem] * (extension in _NAMED_AFTER_THE_FILE)
+    keywords = code if module.startswith("emit") else {"sql": code} if extension == ".html" else {}
+    content: str | bytes = write(model, *name, **keywords)
     return content.encode() if isinstance(content, str) else content
 
 
 def _extension(path: FilePath) -> str:
-    return Path(path).suffix.lower()
-
-
-def _check_dialect(dialect: str | None) -> None:
-    from treecompile.emit.sql.dialects import DIALECTS, find_dialect
-
-    if dialect is None:
-        raise TreecompileError(
-            "SQL needs --dialect, since no SQL is right on every engine. "
-            f"Choose from {', '.join(DIALECTS)}."
-        )
-    find_dialect(dialect)
+    return ".d.mts" if str(path).lower().endswith(".d.mts") else Path(path).suffix.lower()

@@ -83,9 +83,11 @@ def _javascript(model: Model, path: Path, folder: Path, longest_line: int) -> Co
 def _c(model: Model, path: Path, folder: Path, longest_line: int) -> Command:
     compiler, *flags = shlex.split(os.environ.get("CC") or "cc")
     shutil.copyfile(path, folder / "checked.c")
-    main = _driver(
-        "c", folder / "run.c", model=model, fields=c.fields(model), longest_line=longest_line
-    )
+    source = re.sub(r"//.*", "", path.read_text("utf-8", "replace"))
+    if not (entry := re.search(r"\b(\w+)_result\s+(\w*predict)\s*\(", source)):
+        raise CodeFailed("it has no function that predicts")
+    names = {"prefix": entry[1], "entry": entry[2], "fields": c.language().fields(model)}
+    main = _driver("c", folder / "run.c", model=model, longest_line=longest_line, **names)
     build: Command = [_tool(compiler, "C"), *flags, "-std=c99", main, "-o", folder / "run", "-lm"]
     _run(build, "does not compile with the model's columns")
     return [folder / "run"]

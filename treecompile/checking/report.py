@@ -4,18 +4,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-import numpy as np
-
-from treecompile.checking.rows import Answers, Row, to_rows
+from treecompile.checking.expected import ANSWERS, DETAILS, expected, unequal
+from treecompile.checking.rows import Answers, Row
 from treecompile.columns.table import Table
 from treecompile.model.model import Model
 from treecompile.model.words import listed, shown
 from treecompile.notices import counted
 
-TOLERANCE = 1e-9
-"""For probabilities and an ensemble's totals. All else must be equal."""
 _MOST_SHOWN = 5
-_ORDER = ("label", "rule", "probabilities", "totals", "explanation", "classes")
+_STALE = "If the file is stale, write it again with `treecompile compile`."
 
 
 class Difference(NamedTuple):
@@ -42,7 +39,10 @@ class Verification:
     differences: list[Difference] = field(default_factory=list)
     """The first few."""
     failure: str | None = None
-    """Why the file could not be run."""
+    """Why the file could not be run, or the data not be scored."""
+    advice: list[str] = field(default_factory=lambda: [_STALE])
+    """What to do about a difference."""
+    notes: list[str] = field(default_factory=list)
 
     @property
     def ok(self) -> bool:
@@ -52,7 +52,10 @@ class Verification:
         return self.ok
 
     def __str__(self) -> str:
-        advice = "If the file is stale, write it again with `treecompile compile`."
+        return "\n".join([self._outcome(), *self.notes])
+
+    def _outcome(self) -> str:
+        advice = "\n".join(self.advice)
         if self.failure:
             return f"{self.file} does not match the model: {self.failure}.\n{advice}"
         rows = counted(self.witness_rows, "witness row")
@@ -71,55 +74,27 @@ class Verification:
         )
 
     def compare(
-        self, model: Model, table: Table, found: Answers, rows: Sequence[Row] | None = None
+        self, model: Model, table: Table, rows: Sequence[Row], found: Answers, *, is_data: bool
     ) -> None:
-        """Take in the answers for witness `rows`, or else for the next rows of the user's data."""
-        self.compared = [key for key in _ORDER if key in found]
-        expected = {key: _expected(model, table, key) for key in self.compared}
-        wrong = {key: _unequal(key, expected[key], found[key]) for key in self.compared}
+        """Take in the answers for witness rows, or for the next rows of the user's data."""
+        self.compared = [key for key in (*ANSWERS, *DETAILS) if key in found]
+        ours = {key: expected(model, table, key, found[key]) for key in self.compared}
+        wrong = {key: unequal(model, key, ours[key], found[key]) for key in self.compared}
         # Rows with a wrong label come first.
         different = list(dict.fromkeys(at for rows_at in wrong.values() for at in sorted(rows_at)))
         self.n_different += len(different)
-        if first := different[: _MOST_SHOWN - len(self.differences)]:
-            values = rows or to_rows(model.columns, table)
-            names = [column.name for column in model.columns]
-        for at in first:
-            keys = [key for key in self.compared if key in _ORDER[:2]]
+        names = [column.name for column in model.columns]
+        for at in different[: _MOST_SHOWN - len(self.differences)]:
+            keys = [key for key in self.compared if key in ANSWERS]
             keys += [key for key in self.compared if key not in keys and at in wrong[key]][:1]
-            place = "Witness row" if rows else f"Data row {(self.data_rows or 0) + at + 1:,}"
-            both = ({key: answers[key][at] for key in keys} for answers in (expected, found))
-            row = dict(zip(names, values[at], strict=True))
+            place = f"Data row {(self.data_rows or 0) + at + 1:,}" if is_data else "Witness row"
+            both = ({key: answers[key][at] for key in keys} for answers in (ours, found))
+            row = dict(zip(names, rows[at], strict=True))
             self.differences.append(Difference(place, row, *both))
-        if rows:
-            self.witness_rows += table.n_rows
-        else:
+        if is_data:
             self.data_rows = (self.data_rows or 0) + table.n_rows
-
-
-def _expected(model: Model, table: Table, key: str) -> Sequence[Any]:
-    if key == "explanation":
-        return model.interpreter.explain(table)
-    if key == "classes":
-        return [list(model.classes)] * table.n_rows
-    answers = model.interpreter.answer(table)
-    if key == "label":
-        return [model.classes[place] for place in answers.labels.tolist()]
-    return list(getattr(answers, "rules" if key == "rule" else key).tolist())
-
-
-def _unequal(key: str, expected: Sequence[Any], found: Sequence[Any]) -> set[int]:
-    if key not in ("probabilities", "totals"):
-        return {
-            at for at, pair in enumerate(zip(expected, found, strict=True)) if pair[0] != pair[1]
-        }
-    try:
-        ours, theirs = np.array(expected, np.float64), np.array(found, np.float64)
-    except (TypeError, ValueError):
-        return set(range(len(expected)))
-    if ours.shape != theirs.shape:
-        return set(range(len(expected)))
-    close = np.isclose(theirs, ours, rtol=TOLERANCE, atol=TOLERANCE).all(axis=1)
-    return set(np.flatnonzero(~close).tolist())
+        else:
+            self.witness_rows += table.n_rows
 
 
 def _described(difference: Difference) -> str:

@@ -32,7 +32,7 @@ def scattered(model: Model, constants: Mapping[str, Collection[str]]) -> Iterato
                 return value
         return any_value(inside, column)
 
-    for _, _, region in rules(model.trees[0], model.columns):
+    for _, _, region in (rule for tree in model.trees for rule in rules(tree, model.columns)):
         conditions = [region.get(column.name, ANYTHING) for column in model.columns]
         if not any(condition.is_empty for condition in conditions):
             for _ in range(each):

@@ -5,16 +5,24 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from treecompile.checking.rows import CodeFailed
-from treecompile.checking.sql_engines import ENGINES
-from treecompile.columns.schema import Column
-from treecompile.emit.sql.dialect import Dialect
-from treecompile.emit.sql.dialects import find_dialect
-from treecompile.errors import TreecompileError
-from treecompile.model.words import listed
+from jinja2 import StrictUndefined, TemplateError
+from jinja2.sandbox import SandboxedEnvironment
 
-_MARK = re.compile(r"treecompile\s+dialect:\s+(\w+)(,\s+expression:\s+rule)?")
+from treecompile.checking.rows import CodeFailed
+from treecompile.checking.sql_tables import checking_of
+from treecompile.columns.schema import Column
+from treecompile.engines.dialect import Dialect
+from treecompile.engines.registry import find_engine
+from treecompile.errors import TreecompileError
+
+_MARK = re.compile(r"treecompile\s+dialect:\s+(\w+)(?:,\s+expression:\s+(\w+))?")
 _COMMENT = r"--[^\n]*|/\*.*?\*/"
+_DBT_SOURCE = re.compile(r"^\s*FROM\s+\{\{\s*(?:ref|source)\(", re.IGNORECASE | re.MULTILINE)
+_FILTER = (
+    r"\b(?:(?:PRE)?WHERE|HAVING|QUALIFY|FETCH|DISTINCT|(?:TABLE)?SAMPLE|OFFSET(?!\s+0\b)"
+    r"|LIMIT(?!\s+(?:ALL\b|-1\b|18446744073709551615\b|1\s*\)\s*AS\s+v\b)))\b"
+)
+"""Clauses that drop rows. The exceptions are the dialects' own, which drop none."""
 _EXPRESSION_COLUMN = "treecompile_answer"
 
 
@@ -25,19 +33,26 @@ class SqlFile:
     table: str | None
     """As the file writes it. A bare expression names none."""
     after: str
-    gives_rule_alone: bool
+    gives: str | None = None
+    """What a bare expression's one value is."""
 
-    def reading(self, table: str) -> str:
-        """The query, on a table's name or a subquery."""
-        return self.before + table + self.after
+    def reading(self, table: str, selected: Sequence[str] = (), also: Sequence[str] = ()) -> str:
+        """The query, on a table's name or a subquery. Before `selected` it keeps `also`."""
+        sql = self.before + table + self.after
+        if not (selected and also):
+            return sql
+        first = re.escape(self.dialect.column(selected[0]))
+        if not (found := re.search(rf"\bSELECT\s+(?=[\"`]?t[\"`]?\.{first}\s*,)", sql, re.I)):
+            raise CodeFailed(f"it does not keep the column {selected[0]!r}, as its header says")
+        return f"{sql[: found.end()]}{''.join(f't.{name}, ' for name in also)}{sql[found.end() :]}"
 
     def constants(self, columns: Sequence[Column]) -> dict[str, set[str]]:
         """The numbers, or the text, that follow each column's name in a WHEN."""
-        quotes = (self.dialect.quote, self.dialect.bare_quote or self.dialect.quote)
-        named = {quote(column.name): column for column in columns for quote in quotes}
+        quote, bare = self.dialect.quote, self.dialect.bare_quote or self.dialect.quote
+        named = {n: c for c in columns for n in (quote(c.name), bare(c.name), quote(f"c.{c.name}"))}
         found: dict[str, set[str]] = {column.name: set() for column in columns}
         column = None
-        for token in _tokens(self.dialect).finditer(self.before):
+        for token in _tokens(self.dialect).finditer(self.before + self.after):
             if token["then"] or token[0] in named:
                 column = named.get(token[0])
             elif column and column.kind != "boolean" and (constant := token[column.kind]):
@@ -57,34 +72,55 @@ def read_sql(path: Path, dialect: str | None, fallback: str | None) -> SqlFile:
         )
     if not (name := mark[1] if mark else dialect or fallback):
         raise TreecompileError(f"{path} does not say what its dialect is. Name it with --dialect.")
-    engine = find_dialect(name)
-    if name not in ENGINES:
-        raise TreecompileError(
-            f"verify cannot run {name} SQL, only {listed(ENGINES, 'and')}. Compare the query's "
-            "result with that of `treecompile predict` on the same rows."
-        )
-    text = re.sub(r";\s*\Z", "", text)
-    if not re.match(rf"(?>\s|{_COMMENT})*+(SELECT|WITH)\b", text, re.IGNORECASE | re.DOTALL):
+    engine = find_engine(name).dialect
+    checking_of(engine)
+    if _DBT_SOURCE.search(text):
+        text = _as_dbt_fills_it(text, engine)
+    text, start = re.sub(r";\s*\Z", "", text), rf"(?is)\A(?>\s|{_COMMENT})*+"
+    text = re.sub(rf"{start}CREATE\s+(?:OR\s+REPLACE\s+)?VIEW\s+{_table(engine)}\s*AS\b", "", text)
+    if not re.match(rf"{start}(SELECT|WITH)\b", text):
         before = f"SELECT t.*,\n{text}\nAS {_EXPRESSION_COLUMN} FROM "
-        return SqlFile(engine, before, None, " AS t", bool(mark and mark[2]))
-    for token in _tokens(engine).finditer(text):
+        return SqlFile(engine, before, None, " AS t", mark[2] if mark else None)
+    tokens = list(_tokens(engine).finditer(text))
+    if clause := next((token["filter"] for token in tokens if token["filter"]), None):
+        raise CodeFailed(
+            f"its {clause.upper()} can leave rows missing, and it must give one answer for each row"
+        )
+    for token in tokens:
         if token["table"] and not token["table"].strip('"`').lower().startswith("treecompile_"):
-            start, end = token.span("table")
-            return SqlFile(engine, text[:start], token["table"], text[end:], False)
+            first, last = token.span("table")
+            return SqlFile(engine, text[:first], token["table"], text[last:])
     raise CodeFailed("it has no `FROM table AS t`")
 
 
+def _as_dbt_fills_it(text: str, dialect: Dialect) -> str:
+    def table(*names: str, **_: object) -> str:
+        return dialect.quote(names[-1])
+
+    try:
+        template = SandboxedEnvironment(undefined=StrictUndefined).from_string(text)
+        return template.render(ref=table, source=table, config=lambda *_, **__: "")
+    except TemplateError as error:
+        raise CodeFailed(f"it cannot be filled in as a dbt model: {error}") from None
+
+
+def _quoted(mark: str, sample: str) -> str:
+    inside = rf"[^{mark}\\]|\\." if "\\\\" in sample else f"[^{mark}]"
+    return f"(?:{mark}(?:{inside})*+{mark})++"
+
+
+def _name(dialect: Dialect) -> str:
+    return "|".join(_quoted(mark, dialect.quote("\\")) for mark in '"`')
+
+
+def _table(dialect: Dialect) -> str:
+    return rf"(?:{_name(dialect)}|\w+)(?:\s*\.\s*(?:{_name(dialect)}|\w+))*"
+
+
 def _tokens(dialect: Dialect) -> re.Pattern[str]:
-    """Finds comments, names, constants, THEN and each `FROM name AS t`."""
-
-    def quoted(mark: str, sample: str) -> str:
-        inside = rf"[^{mark}\\]|\\." if "\\\\" in sample else f"[^{mark}]"
-        return f"(?:{mark}(?:{inside})*+{mark})++"
-
-    name = "|".join(quoted(mark, dialect.quote("\\")) for mark in '"`')
-    text = quoted("'", dialect.text("\\"))
-    table = rf"(?:{name}|\w+)(?:\s*\.\s*(?:{name}|\w+))*"
-    source = rf"""\bFROM\s+(?P<table>{table})\s*(?:AS\s+)?["`]?t\b"""
+    """Finds comments, names, constants, THEN, clauses that drop rows and each `FROM name AS t`."""
+    text = _quoted("'", dialect.text("\\"))
+    source = rf"""\bFROM\s+(?P<table>{_table(dialect)})\s*(?:AS\s+)?["`]?t\b"""
     others = r"(?P<then>\bTHEN\b)|(?P<number>-?\b[0-9]+\.?[0-9]*(?:e[+-]?[0-9]+)?)"
-    pattern = f"{_COMMENT}|(?P<text>{text})|{name}|{source}|{others}"
-    return re.compile(pattern, re.IGNORECASE | re.DOTALL)
+    words = f"{source}|(?P<filter>{_FILTER})|{others}"
+    return re.compile(f"{_COMMENT}|(?P<text>{text})|{_name(dialect)}|{words}", re.I | re.DOTALL)

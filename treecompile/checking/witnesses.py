@@ -17,6 +17,10 @@ _MOST_RIVALS = 12
 _SEARCH_STEPS = 1000
 
 _Values = dict[str, Category | None]
+_SHOWN: dict[str | None, Callable[[Leaf], object]] = {
+    "rule": lambda leaf: leaf.rule,
+    "probability": lambda leaf: leaf.probabilities,
+}
 
 
 @dataclass
@@ -28,15 +32,15 @@ class Witnesses:
     """The splits that are tried from at least two sides."""
 
 
-def witnesses(model: Model, *, shows_rule: bool) -> Witnesses:
+def witnesses(model: Model, *, shows: str | None) -> Witnesses:
     """Rows for every leaf, and for each side of every split.
 
-    Where the code shows no rule number, a value sent the wrong way could end at the same label. So
-    the rest of its row is chosen such that the right branch and the wrong one answer differently.
+    Where the code `shows` no rule number, a value sent the wrong way could end at the same label.
+    So the rest of its row is chosen such that the right branch and the wrong one differ.
     """
     found, rows = Witnesses(), dict[Row, None]()
     for tree in model.trees:
-        search = _Search(model, tree, lambda leaf: leaf.rule if shows_rule else _answer(leaf))
+        search = _Search(model, tree, _SHOWN.get(shows, _answer))
         rows.update(dict.fromkeys(search.rows(found)))
     found.rows = list(rows)
     return found

@@ -32,6 +32,6 @@ def compile_model(
     if not outputs:
         raise TreecompileError("There is nothing to write. Name a file, such as -o predict.py.")
     paths = [*outputs, *(more_outputs or ())]
-    check_outputs(paths, inputs=[model], dialect=code.get("dialect"))
+    check_outputs(paths, inputs=[model], code=code)
     save(load(model), *paths, **code)
     notice(f"Wrote {', '.join(map(str, paths))}.")

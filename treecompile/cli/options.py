@@ -27,7 +27,7 @@ Outputs = Annotated[
         "-o",
         metavar="FILE",
         help="A file to write; may be repeated. The extension picks the format: "
-        ".json .py .sql .c .mjs .java .md .html .svg .png .dot",
+        ".json .py .sql .c .h .mjs .d.mts .java .md .html .svg .png .dot",
     ),
 ]
 

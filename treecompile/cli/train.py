@@ -29,7 +29,8 @@ def train(
     from treecompile.api.loading import load
     from treecompile.api.saving import check_outputs, save
     from treecompile.api.training import train as learn
-    from treecompile.engines.database_names import dialect_of, is_database, location
+    from treecompile.engines.addresses import location
+    from treecompile.engines.registry import dialect_of, is_database
     from treecompile.errors import TreecompileError
     from treecompile.review.show import tree_text
     from treecompile.review.summary import summary
@@ -37,10 +38,10 @@ def train(
     if more_outputs and not outputs:
         raise TreecompileError("Only one table can be read. Put -o before each file to write.")
     paths = [*(outputs or ()), *(more_outputs or ())]
-    if is_database(data):
+    if is_database(data) and "db" not in code:
         code.setdefault("dialect", dialect_of(data))
     inputs = [location(data), training.get("base", "")]
-    check_outputs(paths, inputs=inputs, dialect=code.get("dialect"))
+    check_outputs(paths, inputs=inputs, code=code)
     if "base" in training:
         training["base"] = load(training["base"])
     model = learn(data, cross_validate=True, **training)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
@@ -14,6 +15,7 @@ from numpy.typing import NDArray
 from treecompile.columns.infer import BOOLEAN_CODES, STRAYS_ARE_MISSING
 from treecompile.columns.schema import Column
 from treecompile.columns.spelling import comparison, one_letter_error
+from treecompile.columns.stand_ins import stand_ins
 from treecompile.columns.table import MISSING, NEW, Table, Values
 from treecompile.files.cells import Cells, factorize
 from treecompile.files.names import find_columns, fold, tidy
@@ -113,7 +115,7 @@ class TextMatcher:
             return cells.coded(codes, 0)
         unknown = [at for at, code in enumerate(codes) if code == NEW]
         if unknown and cells.origin in ("mixed", "boolean") and self._source.typed:
-            self._refuse_other_types(series, cells, unknown, codes)
+            self._match_other_types(series, cells, unknown, codes)
         if self._source.is_file and self._spelling != "exact":
             for at in unknown:
                 codes[at] = self._tidied_code(cells.texts[at])
@@ -165,21 +167,21 @@ class TextMatcher:
                 if first != letter and not (first in self._tidied and letter in self._tidied):
                     raise one_letter_error(self._column.name, *sorted((first, letter)))
 
-    def _refuse_other_types(
+    def _match_other_types(
         self, series: pd.Series[Any], cells: Cells, unknown: list[int], codes: list[int]
     ) -> None:
-        """A number may stand for its digits, but `1234` is no stand-in for `01234` or `gold`."""
-        if cells.origin == "boolean":
-            for at in unknown:
-                codes[at] = self._folded.get(cells.texts[at], NEW)
-            wrong = [] if self._folded.keys() & BOOLEAN_CODES else unknown
-        else:
+        """As in generated code, 1 stands for `1.0` and true for `yes`. Lost zeros are refused."""
+        if cells.origin != "boolean":
             not_text = set(factorize(series[[not isinstance(v, str) for v in series]]).texts)
             unknown = [at for at in unknown if cells.texts[at] in not_text]
-            known = parse_numbers(self._column.categories, Notation(".")).numbers
-            given = parse_numbers([cells.texts[at] for at in unknown], Notation(".")).numbers
-            doubtful = np.isin(given, known) | np.isnan(known).all()
-            wrong = [at for at, refused in zip(unknown, doubtful, strict=True) if refused]
+        meanings = stand_ins(self._column, self._exact)
+        digits = [str(BOOLEAN_CODES.get(cells.texts[at], cells.texts[at])) for at in unknown]
+        has_numbers, wrong = any(map(is_number, meanings.values())), []
+        for at, number in zip(unknown, parse_numbers(digits, Notation(".")).numbers, strict=True):
+            if (meant := meanings.get(number)) and not re.match(r"0\d", meant):
+                codes[at] = self._exact[meant]
+            elif meant or not has_numbers:
+                wrong.append(at)
         if wrong:
             problem = (
                 f"which is not text, but the model knows text such as "

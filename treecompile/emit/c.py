@@ -1,12 +1,17 @@
 """A Model as C99."""
 
+from typing import Any
+
 from treecompile.emit import braces
 from treecompile.emit.environment import render
 from treecompile.emit.lowering import Limits
 from treecompile.emit.names import identifiers
-from treecompile.emit.syntax import Syntax, decimal
+from treecompile.emit.options import CodeOptions
+from treecompile.emit.syntax import Syntax
+from treecompile.engines.literals import decimal
 from treecompile.errors import TreecompileError
 from treecompile.model.model import Model
+from treecompile.options import from_keywords
 
 # Keywords up to C23, and the lower-case macros of compilers and standard headers.
 _RESERVED = """
@@ -31,35 +36,35 @@ def _text(text: str) -> str:
     return f'"{"".join(octal)}"'
 
 
-SYNTAX = Syntax(
-    braces.FORMS
-    | {
-        "number.in": "NUMBER_IN({x}, {v})",
-        "number.not_in": "!NUMBER_IN({x}, {v})",
-        "number.missing": "isnan({x})",
-        "number.present": "!isnan({x})",
-        "text.is": "text_is({x}, {v})",
-        "text.is_not": "!text_is({x}, {v})",
-        "text.in": "TEXT_IN({x}, {v})",
-        "text.not_in": "!TEXT_IN({x}, {v})",
-        "text.missing": 'text_is({x}, "")',
-        "text.present": '!text_is({x}, "")',
-        "true": "{x} > 0",
-        "false": "{x} == 0",
-        "boolean.missing": "{x} < 0",
-    },
-    _text,
-    decimal,
-)
-
-
-def fields(model: Model) -> dict[str, str]:
-    """Each column's name in `predict_row`."""
-    return identifiers((c.name for c in model.columns), _RESERVED.split(), ascii_only=True)
-
-
-def to_c(model: Model) -> str:
-    """One source file that allocates nothing and needs only the standard library."""
+def language(own: str = "") -> braces.Language:
+    """`own` starts the names of the helpers."""
+    forms = {"true": "{x} > 0", "false": "{x} == 0", "boolean.missing": "{x} < 0"}
+    for form, opposite, call in (
+        ("number.in", "number.not_in", own.upper() + "NUMBER_IN({x}, {v})"),
+        ("number.missing", "number.present", "isnan({x})"),
+        ("text.is", "text.is_not", own + "text_is({x}, {v})"),
+        ("text.in", "text.not_in", own.upper() + "TEXT_IN({x}, {v})"),
+        ("text.missing", "text.present", own + 'text_is({x}, "")'),
+    ):
+        forms |= {form: call, opposite: f"!{call}"}
+    syntax = Syntax(braces.FORMS | forms, _text, decimal)
     # An optimiser's time grows faster than a function's length.
-    limits = Limits(routine_size=1000)
-    return render("c/predict.c.j2", **braces.context(model, SYNTAX, fields(model), "row->", limits))
+    return braces.Language(syntax, "row->", Limits(routine_size=1000), _RESERVED.split())
+
+
+def to_c(model: Model, name: str = "predict", **keywords: Any) -> str:
+    """One source file that allocates nothing. Its public names start with `name`."""
+    return _written("c/predict.c.j2", model, name, keywords)
+
+
+def to_c_header(model: Model, name: str = "predict", **keywords: Any) -> str:
+    """The declarations of that file, for C or C++."""
+    return _written("c/predict.h.j2", model, name, keywords)
+
+
+def _written(template: str, model: Model, name: str, keywords: dict[str, Any]) -> str:
+    prefix = identifiers([name], ascii_only=True)[name]
+    # Helpers are prefixed too, so that two models can be included in one file.
+    own = "" if prefix == "predict" else f"{prefix}_"
+    context = braces.context(model, language(own), from_keywords(CodeOptions, keywords))
+    return render(template, **context, prefix=prefix, own=own, entry=f"{own}predict")

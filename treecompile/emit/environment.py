@@ -1,5 +1,6 @@
 """The one Jinja environment."""
 
+from collections.abc import Callable
 from functools import cache
 
 from jinja2 import Environment, PackageLoader, StrictUndefined, select_autoescape
@@ -19,6 +20,11 @@ def _environment() -> Environment:
     )
     environment.filters["comment"] = comment
     return environment
+
+
+def macro(template_name: str, name: str) -> Callable[..., str]:
+    """A macro of a file in `templates/`, as a function."""
+    return getattr(_environment().get_template(template_name).module, name)  # type: ignore[no-any-return]
 
 
 def render(template_name: str, **context: object) -> str:

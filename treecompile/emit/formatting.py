@@ -7,7 +7,6 @@ WIDTH = 88
 
 _ONES = str.maketrans("023456789", "1" * 9)
 _DIGIT = re.compile("[0-9]")
-_NOTED_RETURN = re.compile(r"(return .*)  (# [\w, ]+)")
 
 
 def formatted(source: str) -> str:
@@ -24,19 +23,28 @@ def formatted(source: str) -> str:
     return "\n".join(lines)
 
 
+def noted(indent: str, statement: str, note: str) -> str:
+    """The note beside the statement, or on a line of its own where black would wrap to fit it."""
+    line = f"{indent}{statement}  # {note}"
+    if not note:
+        return indent + statement
+    if len(line) + sum(not char.isascii() for char in line) <= WIDTH:
+        return line
+    if statement.endswith(":"):
+        return f"{indent}{statement}\n{indent}    # {note}"
+    return f"{indent}# {note}\n{indent}{statement}"
+
+
 def _wrapped(line: str) -> list[str]:
     statement = line.lstrip()
     indent = line[: len(line) - len(statement)]
     if statement.startswith(("#", "else:")):
         return [line]
-    note = []
-    if len(line) > WIDTH and (noted := _NOTED_RETURN.fullmatch(statement)):
-        statement, note = noted[1], [noted[2]]
     # Layout depends on the number of digits and not on which they are, so few shapes reach black.
     digits = iter(_DIGIT.findall(statement))
     shape = _black(statement.translate(_ONES), WIDTH - len(indent))
     statement = _DIGIT.sub(lambda _: next(digits), shape)
-    return [indent + part for part in (*note, *statement.split("\n"))]
+    return [indent + part for part in statement.split("\n")]
 
 
 @lru_cache(maxsize=4096)

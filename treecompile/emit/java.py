@@ -2,16 +2,19 @@
 
 import json
 import re
+from typing import Any
 
 from treecompile.emit import braces
 from treecompile.emit.branches import Test
 from treecompile.emit.environment import render
 from treecompile.emit.lowering import Limits
-from treecompile.emit.names import identifiers
-from treecompile.emit.syntax import Syntax, decimal
+from treecompile.emit.options import CodeOptions
+from treecompile.emit.syntax import Syntax
+from treecompile.engines.literals import decimal
 from treecompile.errors import TreecompileError
 from treecompile.model.model import Model
 from treecompile.model.tree import GroupSplit, Leaf
+from treecompile.options import from_keywords
 
 _KEYWORDS = """
 abstract assert boolean break byte case catch char class const continue default do double else enum
@@ -48,13 +51,17 @@ SYNTAX = Syntax(
 )
 
 
-def to_java(model: Model, class_name: str = "Predict") -> str:
+def to_java(model: Model, class_name: str = "Predict", **keywords: Any) -> str:
     """One class for Java 8 or later. Its file must be called `<class_name>.java`."""
-    _check(model, class_name)
-    fields = identifiers((c.name for c in model.columns), _KEYWORDS.split(), ascii_only=True)
+    options = from_keywords(CodeOptions, keywords)
+    _check_names(class_name, options.package)
+    _check_size(model)
     limits = Limits(routine_size=_METHOD_BYTES, size=_bytecode)
-    context = braces.context(model, SYNTAX, fields, "row.", limits)
-    source = render("java/predict.java.j2", **context, class_name=class_name)
+    language = braces.Language(SYNTAX, "row.", limits, _KEYWORDS.split())
+    context = braces.context(model, language, options)
+    source = render(
+        "java/predict.java.j2", **context, class_name=class_name, package=options.package
+    )
     # Before Java 18, javac reads a source file in the machine's own encoding.
     return re.sub(r"[^\x00-\x7f]", lambda found: json.dumps(found[0])[1:-1], source)
 
@@ -66,12 +73,20 @@ def _bytecode(item: Test | Leaf) -> int:
     return 16 + 8 * len(item.values) + 10 * item.missing
 
 
-def _check(model: Model, class_name: str) -> None:
-    valid = class_name.isidentifier() and class_name not in ("_", *_KEYWORDS.split())
-    if not valid or _TAKEN_TYPES.fullmatch(class_name):
+def _is_name(name: str) -> bool:
+    return name.isidentifier() and name not in ("_", *_KEYWORDS.split())
+
+
+def _check_names(class_name: str, package: str | None) -> None:
+    if package is not None and not all(map(_is_name, package.split("."))):
+        raise TreecompileError(f"{package!r} cannot name a Java package. Use one such as com.shop.")
+    if not _is_name(class_name) or _TAKEN_TYPES.fullmatch(class_name):
         raise TreecompileError(
             f"{class_name!r} cannot name the Java class. Use a name such as Predict.java."
         )
+
+
+def _check_size(model: Model) -> None:
     splits = (node for tree in model.trees for node in tree.nodes if isinstance(node, GroupSplit))
     values = max((len(group) for split in splits for group in split.groups), default=0)
     for count, most, things in (

@@ -1,14 +1,16 @@
 """A Model as a JavaScript module."""
 
 import json
+from typing import Any
 
 from treecompile.emit import braces
 from treecompile.emit.environment import render
 from treecompile.emit.lowering import Limits
-from treecompile.emit.names import identifiers
+from treecompile.emit.options import CodeOptions
 from treecompile.emit.syntax import Syntax
 from treecompile.model.model import Model
 from treecompile.model.words import shown
+from treecompile.options import from_keywords
 
 
 def _text(text: str) -> str:
@@ -37,11 +39,20 @@ SYNTAX = Syntax(
 )
 
 
-def to_javascript(model: Model) -> str:
+# V8 does not optimise a function of over 60 KB of bytecode.
+_JAVASCRIPT = braces.Language(SYNTAX, "row.", Limits(routine_size=500), ascii_only=False)
+
+
+def to_javascript(model: Model, **keywords: Any) -> str:
     """An ES module for browsers and Node, with JSDoc types."""
-    fields = identifiers(column.name for column in model.columns)
-    # V8 does not optimise a function of over 60 KB of bytecode.
-    limits = Limits(routine_size=500)
-    return render(
-        "javascript/predict.mjs.j2", **braces.context(model, SYNTAX, fields, "row.", limits)
-    )
+    return _written("javascript/predict.mjs.j2", model, keywords)
+
+
+def to_typescript(model: Model, **keywords: Any) -> str:
+    """That module's TypeScript declarations."""
+    return _written("javascript/predict.d.mts.j2", model, keywords)
+
+
+def _written(template: str, model: Model, keywords: dict[str, Any]) -> str:
+    options = from_keywords(CodeOptions, keywords)
+    return render(template, **braces.context(model, _JAVASCRIPT, options))

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from math import inf
 from typing import Literal, NamedTuple
 
+from treecompile.columns.schema import Column
 from treecompile.emit.branches import Test, branch_tests, catch_all
-from treecompile.model.model import Model
 from treecompile.model.tree import Leaf, Split, Tree
 
 
@@ -76,13 +76,20 @@ _Body = Leaf | _Fork | _Call
 _Arm = tuple[tuple[Test, ...], _Body, Otherwise | None]
 
 
-def lower(model: Model, tree: Tree, limits: Limits) -> list[Routine]:
+def lower(columns: Sequence[Column], tree: Tree, limits: Limits) -> list[Routine]:
     """The tree as one routine, or as several if it is over `limits.routine_size`."""
-    roots = [_forks(model, tree, limits)]
+    roots = [_forks(columns, tree, limits)]
     routines: list[Routine] = []
     while len(routines) < len(roots):
         routines.append(_routine(roots[len(routines)], limits, roots))
     return routines
+
+
+def tests_by_column(events: Iterable[Event]) -> dict[str, list[Test]]:
+    found: dict[str, list[Test]] = {}
+    for test in (test for event in events for test in event.tests):
+        found.setdefault(test.column.name, []).append(test)
+    return found
 
 
 def _last_branches(tree: Tree, nesting: int) -> dict[int, int]:
@@ -105,9 +112,9 @@ def _last_branches(tree: Tree, nesting: int) -> dict[int, int]:
     return lasts
 
 
-def _forks(model: Model, tree: Tree, limits: Limits) -> _Body:
+def _forks(columns: Sequence[Column], tree: Tree, limits: Limits) -> _Body:
     """The tree as two-way forks, built from the leaves up."""
-    columns = {column.name: column for column in model.columns}
+    by_name = {column.name: column for column in columns}
     lasts = _last_branches(tree, limits.nesting)
     built: dict[int, _Body] = {}
     for index in reversed(range(len(tree.nodes))):
@@ -115,7 +122,7 @@ def _forks(model: Model, tree: Tree, limits: Limits) -> _Body:
         if isinstance(node, Leaf):
             built[index] = node
             continue
-        tests = branch_tests(node, columns[node.column])
+        tests = branch_tests(node, by_name[node.column])
         live = [branch for branch, test in enumerate(tests) if not test.takes_nothing]
         last = lasts[index] if lasts[index] in live else live[-1]
         body, otherwise = built[node.children[last]], Otherwise(node, last, tests[last])

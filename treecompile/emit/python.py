@@ -1,26 +1,44 @@
 """A Model as predict.py."""
 
+import json
 import keyword
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator
 from functools import partial
+from itertools import chain
+from typing import Any
 
-from treecompile.columns.schema import Label
-from treecompile.emit.comments import else_note, header
+from treecompile.columns.schema import Column, Label
+from treecompile.columns.stand_ins import may_be_typed, stand_ins
+from treecompile.emit.branches import Test
+from treecompile.emit.comments import else_note, header, range_note, rule_note
+from treecompile.emit.deployment import deployed
 from treecompile.emit.environment import render
-from treecompile.emit.formatting import formatted
-from treecompile.emit.lowering import Limits, lower
+from treecompile.emit.formatting import formatted, noted
+from treecompile.emit.lowering import Limits, lower, tests_by_column
 from treecompile.emit.names import identifiers
-from treecompile.emit.syntax import Syntax, added_scores, decimal, probability_literals
+from treecompile.emit.options import CodeOptions
+from treecompile.emit.syntax import Syntax, probability_literals
+from treecompile.emit.totals import LARGEST_EXPONENT, Totals
+from treecompile.engines.literals import decimal
+from treecompile.errors import TreecompileError
+from treecompile.files.marks import MISSING_MARKS
 from treecompile.files.names import fold
 from treecompile.model.model import Model
-from treecompile.model.rules import regions
-from treecompile.model.tree import GroupSplit, Leaf
-from treecompile.model.words import present_values, shown, support
+from treecompile.model.rules import rules
+from treecompile.model.tree import Leaf
+from treecompile.model.words import effect, explanation, present_values, reason, shown
+from treecompile.options import from_keywords
 
-_RESERVED = {*keyword.kwlist, "isnan"}
-_NOT_FIELDS = {"bool", "count", "float", "index", "str"}
-"""In a NamedTuple these would hide a method, or a type that later fields need."""
+_RESERVED = {*keyword.kwlist, "bool", "decide", "isnan", "row", "str", "type"}
+_RESERVED_IN_SUMS = {"points", "rules", "total", "totals"}
 _KINDS = ("number", "text", "boolean")
+_OBJECT_AS_TEXT = re.compile(r"[(\[]\S+, \S+[)\]]|\d{4}-\d\d-\d\d.*")
+"""How an interval from `pd.cut`, or a date, reads as a category."""
+_LONGEST_CHAIN = 2000
+"""Python's compiler recurses at each `elif`, and gives up before 3,000."""
+_MANY_RULES = 2000
+"""Beyond this, Python reads the rules' words several times as fast from JSON as from literals."""
 
 
 def text_literal(text: str) -> str:
@@ -61,73 +79,127 @@ SYNTAX = Syntax(
 )
 
 
-def to_python(model: Model) -> str:
+def to_python(model: Model, **keywords: Any) -> str:
     """The source of a module that needs only the standard library of Python 3.8."""
-    columns = sorted(model.columns, key=lambda column: (_KINDS.index(column.kind), column.name))
-    reserved = _RESERVED | _NOT_FIELDS if model.ensemble else _RESERVED
+    options = from_keywords(CodeOptions, keywords)
+    model, deployment = deployed(model, options.rename)
+    columns = sorted(model.columns, key=lambda column: _KINDS.index(column.kind))
+    reserved = _RESERVED | _RESERVED_IN_SUMS if model.ensemble else _RESERVED
     variables = identifiers((column.name for column in columns), reserved)
-    names = {name: "row." * bool(model.ensemble) + short for name, short in variables.items()}
-    routines = [lower(model, tree, Limits())[0] for tree in model.trees]
+    # A sum's trees share one function, so an arm cannot return early.
+    limits = Limits(chain=_LONGEST_CHAIN) if model.ensemble else Limits()
+    routines = [lower(model.columns, tree, limits)[0] for tree in model.trees]
+    if model.ensemble and any(routine.falls_through for routine in routines):
+        raise TreecompileError(
+            f"Python cannot compile a run of over {_LONGEST_CHAIN:,} branches in a sum of trees. "
+            "Train shallower trees, or compile the model to another language."
+        )
+    trees = [routine.events for routine in routines]
+    tests, totals = tests_by_column(chain(*trees)), Totals(model) if model.ensemble else None
+    texts = [(c, tests.get(c.name, [])) for c in columns if c.kind == "text"]
+    from_lightgbm = "lightgbm" in model.training.source.lower()
     source = render(
         "python/predict.py.j2",
         model=model,
-        header=header(model),
+        model_id=deployment.model_id,
+        header=header(model, deployment),
+        script=options.script,
+        imports=_imports(model, tests, options.script),
         columns=columns,
-        of_kind={kind: [column for column in columns if column.kind == kind] for kind in _KINDS},
+        kinds={column.kind for column in columns},
+        types={"number": "float", "text": "str", "boolean": "bool | None"},
         variables=variables,
-        label_type=type(model.classes[0]).__name__,
+        longest_name=max(map(len, variables), default=0),
+        always=explanation(1, "", {}).partition("because ")[2],
+        underscored={name for name in variables if from_lightgbm and "_" in name},
+        answer_type=type(model.classes[0]).__name__ if model.classes else "float",
         labels=[literal(label) for label in model.classes],
-        routines=routines,
-        calls_isnan=any(
-            test.column.kind == "number" and (test.missing or test.operator == "not_in")
-            for routine in routines
-            for event in routine.events
-            for test in event.tests
-        ),
-        condition=partial(SYNTAX.condition, names=names),
+        trees=trees,
+        totals=totals,
+        largest_exponent=LARGEST_EXPONENT,
+        wordings=[] if model.ensemble else list(_wordings(model)),
+        reasons=_reasons(model) if model.is_scorecard else [],
+        stand_ins={c.name: _stand_ins(c, own) for c, own in texts if _may_be_objects(c)},
+        tested={column.name: _tested(column, own) for column, own in texts},
+        marks=_set(MISSING_MARKS),
+        condition=partial(SYNTAX.condition, names=variables),
         else_note=partial(else_note, names=variables),
-        steps=() if model.ensemble else _steps(model),
-        tested=_tested(model),
+        range_note=partial(range_note, names=variables),
+        rule_note=partial(rule_note, model),
+        noted=noted,
         literal=literal,
-        support=support,
         probabilities=probability_literals,
-        added_scores=added_scores,
     )
     return formatted(source)
 
 
-def _tested(model: Model) -> dict[str, list[str]]:
-    """Each text column's values that some test lists, and the known ones that look like them."""
-    listed: dict[str, set[str]] = {column.name: set() for column in model.columns}
-    for node in (node for tree in model.trees for node in tree.nodes):
-        if isinstance(node, GroupSplit):
-            groups = (group for branch, group in enumerate(node.groups) if branch != node.other)
-            listed[node.column].update(fold(str(value)) for group in groups for value in group)
-    return {
-        column.name: [
-            text_literal(text)
-            for text in sorted([*column.categories, *column.spellings])
-            if fold(text) in listed[column.name] or not text.strip()
-        ]
-        for column in model.columns
+def _imports(model: Model, tests: dict[str, list[Test]], script: bool) -> list[str]:
+    kinds = {column.kind for column in model.columns}
+    numbers, link = "number" in kinds, model.ensemble and model.ensemble.link
+    calls_isnan = any(
+        test.column.kind == "number" and (test.missing or test.operator == "not_in")
+        for test in chain(*tests.values())
+    )
+    has_objects = any(column.kind == "text" and _may_be_objects(column) for column in model.columns)
+    modules = {"csv": script, "re": script and numbers, "sys": script}
+    names = {
+        "argparse": {"ArgumentParser": script},
+        "decimal": {"Decimal": bool(kinds)},
+        "json": {"loads": not model.ensemble and model.n_leaves > _MANY_RULES},
+        "math": {"exp": link in ("softmax", "exp"), "isnan": calls_isnan, "nan": numbers},
+        "numbers": {"Integral": numbers, "Real": bool(kinds)},
+        "tempfile": {"TemporaryFile": script},
+        "typing": {"Any": True, "Hashable": has_objects, "Iterator": script}
+        | {"Mapping": True, "TypedDict": True},
+        "unicodedata": {"normalize": script},
     }
+    return [f"import {module}" for module, needed in modules.items() if needed] + [
+        f"from {module} import {', '.join(filter(needed.get, needed))}"
+        for module, needed in names.items()
+        if any(needed.values())
+    ]
 
 
-def _steps(model: Model) -> Iterator[tuple[int, int, str, str]]:
-    """What `explain` needs: each branch, the one before it, its column and the words for it.
+def _may_be_objects(column: Column) -> bool:
+    return may_be_typed(column) or all(map(_OBJECT_AS_TEXT.fullmatch, column.categories))
 
-    A branch is known by its rule number, or else by a negative number. The root is 0.
-    """
-    tree = model.trees[0]
-    parents: dict[int, tuple[int, str]] = {}
-    forks = 0
-    for index, region in regions(tree, model.columns):
-        node = tree.nodes[index]
-        if isinstance(node, Leaf):
-            step = node.rule or 0
+
+def _stand_ins(column: Column, tests: list[Test]) -> str:
+    meanings = stand_ins(column, {value for test in tests for value in test.values})
+    return _dict((SYNTAX.number(number), text_literal(text)) for number, text in meanings.items())
+
+
+def _tested(column: Column, tests: list[Test]) -> str:
+    """The values that some test lists and the known ones that look like them, by folded form."""
+    listed = {"", *(fold(str(value)) for test in tests for value in test.values)}
+    alike: dict[str, list[str]] = {}
+    for text in (*column.categories, *column.spellings):
+        if fold(text) in listed:
+            alike.setdefault(fold(text), []).append(text)
+    return _dict((text_literal(key), _set(texts)) for key, texts in sorted(alike.items()))
+
+
+def _wordings(model: Model) -> Iterator[tuple[Leaf, str]]:
+    """Each of a lone tree's rules, with the words for what it asks of each column."""
+    are_many = model.n_leaves > _MANY_RULES
+    for _, leaf, region in rules(model.trees[0], model.columns):
+        words = {name: present_values(condition) for name, condition in region.items()}
+        if are_many:
+            yield leaf, f"loads({text_literal(json.dumps(words))})"
         else:
-            step, forks = -forks, forks + 1
-            parents.update(dict.fromkeys(node.children, (step, node.column)))
-        if index:
-            before, column = parents[index]
-            yield step, before, text_literal(column), text_literal(present_values(region[column]))
+            yield leaf, _dict((text_literal(name), text_literal(t)) for name, t in words.items())
+
+
+def _reasons(model: Model) -> list[tuple[str, str]]:
+    """A scorecard's rules in words, largest effect first."""
+    found = [(at, r) for at, tree in enumerate(model.trees) for r in rules(tree, model.columns)]
+    found.sort(key=lambda pair: -effect(model, pair[0], pair[1].leaf))
+    return [(model.rule_name(at, r.leaf), text_literal(reason(model, at, r))) for at, r in found]
+
+
+def _dict(pairs: Iterable[tuple[str, str]]) -> str:
+    return "{" + ", ".join(f"{key}: {value}" for key, value in pairs) + "}"
+
+
+def _set(texts: Iterable[str]) -> str:
+    return "{" + ", ".join(map(text_literal, sorted(texts))) + "}"

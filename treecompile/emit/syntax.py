@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from treecompile.emit.branches import Test
+from treecompile.engines.literals import decimal
 from treecompile.model.tree import Leaf
 
 
@@ -16,8 +17,7 @@ class Syntax:
 
     - `at_most`, `above`, `is`, `in`: never true of a missing value;
     - `is_not`, `not_in`: true of a missing value or not, as is simplest;
-    - `true`, `false`, `missing`, `present`;
-    - in SQL, `text.exact`: the column as text that compares exactly.
+    - `true`, `false`, `missing`, `present`.
     """
 
     forms: Mapping[str, str]
@@ -25,8 +25,8 @@ class Syntax:
     number: Callable[[float], str]
     either: str = " || "
     both: str = " && "
-    missing_text_is_empty: bool = True
-    """Whether a list of text can take missing values by holding the empty string."""
+    has_null: bool = False
+    """Whether a missing value passes no comparison. If not, missing text is the empty string."""
 
     def condition(self, tests: tuple[Test, ...], names: Mapping[str, str]) -> str:
         """True where all the tests pass. `names` says how the code refers to each column."""
@@ -37,14 +37,14 @@ class Syntax:
     def _test(self, test: Test, names: Mapping[str, str]) -> str:
         name, kind = names[test.column.name], test.column.kind
         if test.operator in ("at_most", "above") or test.values:
-            if kind == "text" and test.missing and self.missing_text_is_empty and test.values[1:]:
+            if kind == "text" and test.missing and not self.has_null and test.values[1:]:
                 # A list without the empty string already lets it through `not_in`.
                 empty = ("",) * (test.operator == "in")
                 return self.compare(test._replace(values=test.values + empty), name)
             comparison = self.compare(test, name)
             if test.missing:
                 return comparison + self.either + self.fill(kind, "missing", name)
-            if test.operator == "not_in":
+            if test.operator == "not_in" and not self.has_null:
                 return comparison + self.both + self.fill(kind, "present", name)
             return comparison
         forms = ["missing"] * test.missing + ["present"] * (test.operator == "not_in")
@@ -67,20 +67,9 @@ class Syntax:
         return pattern.format(x=name, v=values)
 
 
-def decimal(number: float) -> str:
-    """The shortest literal that reads back as this double, and is not an integer's."""
-    return repr(float(number)).replace("e+", "e")
-
-
 def probability_literals(leaf: Leaf, fraction: str = "{} / {}") -> list[str]:
     """Each class's share of the leaf's rows as a division, which a reader can check."""
     if leaf.scores:
         return [decimal(score) for score in leaf.scores]
     rows = sum(leaf.counts)
     return [fraction.format(count, rows) if count else "0.0" for count in leaf.counts]
-
-
-def added_scores(leaf: Leaf, first_class: int) -> list[tuple[int, str]]:
-    """The classes whose totals an ensemble's leaf changes, each with what it adds."""
-    scores = enumerate(leaf.scores, first_class)
-    return [(place, decimal(score)) for place, score in scores if score] or [(first_class, "0.0")]

@@ -4,7 +4,7 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
-from treecompile.engines.database_names import is_database, is_session
+from treecompile.engines.registry import is_database, is_session
 from treecompile.errors import TreecompileError
 
 PARQUET_SUFFIXES = (".parquet", ".pq")

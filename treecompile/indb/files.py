@@ -15,7 +15,8 @@ from treecompile.columns.infer import infer
 from treecompile.columns.policy.choice import Choice
 from treecompile.columns.schema import Column
 from treecompile.columns.sketch import CountedCells
-from treecompile.engines.database import Database, connect
+from treecompile.engines.connection import Database
+from treecompile.engines.registry import connect
 from treecompile.errors import TreecompileError
 from treecompile.files.options import ReadOptions, Spelling
 from treecompile.files.source import Source

@@ -1,17 +1,19 @@
 """SQL for a table's cells as the learner wants them, and the queries' results as arrays."""
 
 from collections.abc import Iterator, Sequence
-from hashlib import blake2b
 from math import inf
 from typing import TypeVar
 
 import pandas as pd
 
-from treecompile.columns.schema import Kind
+from treecompile.columns.schema import Column, Kind
+from treecompile.emit.sql.guards import Guard
+from treecompile.engines.engine import Counting
+from treecompile.engines.registry import ENGINES
 from treecompile.errors import TreecompileError
-from treecompile.indb.engines import find_engine
 from treecompile.indb.relation import Relation
 from treecompile.indb.rulers import Ruler
+from treecompile.model.words import listed
 
 Item = TypeVar("Item")
 _MOST_COLUMNS = 250
@@ -29,22 +31,30 @@ class TableChanged(TreecompileError):
 class Reader:
     def __init__(self, relation: Relation, target: str, target_kind: Kind) -> None:
         self.relation, self.dialect = relation, relation.dialect
-        self.engine = find_engine(relation.database.dialect)
+        self.engine = _counting(self.dialect.name)
         self.target = self.cell(target, target_kind)
         self.labelled = f"FROM {relation.reference} AS t WHERE {self.target} IS NOT NULL"
         self.scans = self.result_bytes = 0
-        if self.dialect.name == "sqlite":
-            relation.database.connection.create_function("treecompile_hash", -1, _hash)
 
     def cell(self, name: str, kind: Kind) -> str:
         """Exact text or a double, and NULL for a missing value. A boolean is 0 or 1."""
-        x, syntax = self.relation.column(name), self.dialect.syntax
+        x, stored = self.relation.column(name), self.relation.stored[name]
+        guard = Guard(self.dialect, Column(name, kind), x, stored)
         if kind == "number":
-            return self.engine.double.format(x=x)
-        if kind == "text":
-            return f"NULLIF({syntax.fill(kind, 'exact', x)}, '')"
-        false, true = (syntax.fill(kind, form, x) for form in ("false", "true"))
-        return f"CASE WHEN {false} THEN 0 WHEN {true} THEN 1 END"
+            return guard.checked(self.engine.double.format(x=stored.cast.format(x)))
+        if kind == "boolean":
+            false, true = self.dialect.booleans
+            return (
+                f"CASE {guard.checked(guard.cell(()))} WHEN {false} THEN 0 WHEN {true} THEN 1 END"
+            )
+        text = (self.engine.exact_text or self.dialect.guards.exact_text).format(x=x)
+        if stored.kind == "number":
+            # As a DataFrame's numbers are read as text: 1.0 is 1, and NaN is missing.
+            text = (
+                f"CASE WHEN {text} LIKE '%.0' THEN SUBSTR({text}, 1, LENGTH({text}) - 2) "
+                f"WHEN LOWER({text}) <> 'nan' THEN {text} END"
+            )
+        return f"NULLIF({text}, '')"
 
     def literal(self, number: float) -> str:
         if abs(number) == inf:
@@ -56,8 +66,8 @@ class Reader:
 
     def select(self, columns: dict[str, str]) -> str:
         """Named expressions, on the rows that have a target."""
-        listed = ", ".join(f"{sql} AS {name}" for name, sql in columns.items())
-        return f"SELECT {listed} {self.labelled}"
+        named = ", ".join(f"{sql} AS {name}" for name, sql in columns.items())
+        return f"SELECT {named} {self.labelled}"
 
     def fenced(self, query: str) -> str:
         """A subquery whose columns the engine works out once, however often they are used."""
@@ -74,5 +84,11 @@ def in_batches(columns: Sequence[Item]) -> Iterator[Sequence[Item]]:
     return (columns[at : at + _MOST_COLUMNS] for at in range(0, len(columns), _MOST_COLUMNS))
 
 
-def _hash(*values: object) -> int:
-    return int.from_bytes(blake2b(repr(values).encode(), digest_size=7).digest())
+def _counting(dialect: str) -> Counting:
+    if counting := ENGINES[dialect].counting:
+        return counting
+    able = listed((name for name, engine in ENGINES.items() if engine.counting), "and")
+    raise TreecompileError(
+        f"Training runs inside {able}, but not {dialect}. "
+        "Export the table to Parquet or CSV, and train on that."
+    )

@@ -6,11 +6,10 @@ from dataclasses import dataclass
 from typing import Any
 from uuid import uuid4
 
-from treecompile.emit.sql.dialect import Dialect
-from treecompile.emit.sql.dialects import find_dialect
-from treecompile.emit.sql.names import table_reference
-from treecompile.engines.database import Database, connect, redact
-from treecompile.engines.database_engines import ColumnType
+from treecompile.engines.addresses import redact
+from treecompile.engines.connection import ColumnType, Database, Stored
+from treecompile.engines.dialect import Dialect
+from treecompile.engines.registry import connect, find_engine
 from treecompile.errors import TreecompileError
 from treecompile.files.names import check_width, find_columns
 from treecompile.files.whereabouts import is_spark_frame
@@ -24,10 +23,12 @@ class Relation:
     name: str | None
     """As generated SQL should call it."""
     types: dict[str, ColumnType]
+    """What training takes each column for."""
+    stored: dict[str, Stored]
 
     @property
     def dialect(self) -> Dialect:
-        return find_dialect(self.database.dialect)
+        return find_engine(self.database.dialect).dialect
 
     @property
     def title(self) -> str:
@@ -35,7 +36,7 @@ class Relation:
 
     @property
     def reference(self) -> str:
-        return table_reference(self.table, self.dialect)
+        return self.dialect.table(self.table)
 
     def column(self, name: str) -> str:
         return f"t.{self.dialect.quote(name)}"
@@ -64,6 +65,7 @@ def open_relation(data: Any, table: str | None) -> Iterator[Relation]:
 
 
 def describe(database: Database, table: str, name: str | None) -> Relation:
-    relation = Relation(database, table, name, database.column_types(table))
+    stored = database.columns(table)
+    relation = Relation(database, table, name, {n: s.kind for n, s in stored.items()}, stored)
     check_width(len(relation.types), relation.title)
     return relation

@@ -11,12 +11,6 @@ from treecompile.indb.profiles import some_texts
 from treecompile.indb.reading import Reader
 from treecompile.indb.relation import Relation
 
-_SECONDS = {
-    "duckdb": "epoch(TRY_CAST({} AS TIMESTAMP))",
-    "postgres": "CAST(EXTRACT(EPOCH FROM CAST({} AS timestamptz)) AS float8)",
-    "spark": "CAST(TRY_CAST({} AS TIMESTAMP) AS DOUBLE)",
-    "sqlite": "ROUND((julianday({}) - 2440587.5) * 86400, 3)",
-}
 _YEAR_FIRST = re.compile(r"\d{4}-\d\d-\d\d")
 
 
@@ -32,7 +26,7 @@ def weight_sql(reader: Reader, name: str) -> str:
 def time_sql(reader: Reader, name: str) -> str:
     """Dates become seconds."""
     relation = reader.relation
-    seconds = _SECONDS[relation.database.dialect]
+    seconds = reader.engine.seconds
     if relation.types[name] == "number":
         time = reader.cell(name, "number")
     elif relation.types[name] == "date":

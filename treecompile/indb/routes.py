@@ -6,15 +6,13 @@ import numpy as np
 from msgspec.structs import replace
 
 from treecompile.columns.schema import Column, Label
-from treecompile.emit.sql.dialects import for_clean_cells
-from treecompile.emit.sql.query import to_sql
+from treecompile.emit.sql.case import rule_case
 from treecompile.indb.reading import Reader
 from treecompile.learn.binning import Bins
 from treecompile.learn.draft import Draft
-from treecompile.learn.finishing import columns_read, reading_order, to_tree
+from treecompile.learn.finishing import reading_order, to_tree
 from treecompile.learn.ground import N_FOLDS
 from treecompile.learn.pruning import cut, reached
-from treecompile.model.model import Model
 from treecompile.model.tree import Leaf, Tree
 
 _DEALT_IN_TURN = 100_000
@@ -46,8 +44,7 @@ def slot_sql(
         replace(node, rule=slots.get(int(originals[index]), 0)) if isinstance(node, Leaf) else node
         for node, index in zip(tree.nodes, reading_order(paths, bins), strict=True)
     ]
-    model = Model("", ("",), columns_read(tree, schema), (Tree(tuple(numbered)),))
-    return f"(\n{to_sql(model, for_clean_cells(reader.dialect), expression=True, rule=True)}\n)"
+    return f"({rule_case(Tree(tuple(numbered)), schema, reader.dialect)})"
 
 
 def class_sql(reader: Reader, target: Column, classes: Sequence[Label]) -> str:

@@ -21,7 +21,7 @@ from treecompile.columns.roles import read_amounts, read_times, time_format
 from treecompile.columns.schema import Column
 from treecompile.columns.sketch import Sketch
 from treecompile.columns.table import MISSING, as_floats
-from treecompile.engines.database_engines import ColumnType
+from treecompile.engines.connection import ColumnType
 from treecompile.files.cells import arrow_texts, as_categorical, factorize
 from treecompile.files.layout.totals import frames_without_total
 from treecompile.files.opening import open_source

@@ -6,7 +6,7 @@ import msgspec
 
 from treecompile.emit.environment import render
 from treecompile.emit.python import to_python
-from treecompile.emit.sql.query import to_sql
+from treecompile.emit.sql.query import chosen_dialect, to_sql
 from treecompile.model.entropy import entropy
 from treecompile.model.model import Model
 from treecompile.model.words import plain, support
@@ -21,9 +21,10 @@ def to_html(model: Model, sql: dict[str, Any] | None = None) -> str:
     """`sql` holds the keywords of `to_sql`; with a dialect, the page shows the SQL too."""
     entries = list(outline(model, "The report"))
     totals, colours = entries[0].counts, class_colours(entries[0].counts)
-    code = {"Python": to_python(model)}
-    if sql and sql["dialect"]:
-        code[f"SQL for {sql['dialect']}"] = to_sql(model, **sql)
+    code = {"Python": to_python(model, **sql or {})}
+    if sql and (sql.get("dialect") or sql.get("db")):
+        dialect = chosen_dialect(sql.get("dialect"), sql.get("db"))
+        code[f"SQL for {dialect.name}"] = to_sql(model, **sql)
     depths = sorted(entry.depth for entry in entries)
     weights = importance(model)
     return render(

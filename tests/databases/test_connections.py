@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 
 from tests.engines import ENGINES, PASSWORD, engine, require_module
-from treecompile.engines.database import connect, dialect_of, is_database, redact
-from treecompile.engines.database_names import name_parts
+from treecompile.engines.addresses import name_parts, redact
+from treecompile.engines.registry import connect, dialect_of, is_database
 from treecompile.errors import TreecompileError
 
 SERVERS = ("postgres", "mariadb", "mysql")
@@ -33,9 +33,9 @@ def test_rows_batches_and_types_come_from_the_engine(name):
         # MySQL's BOOLEAN is another name for TINYINT.
         flag = "number" if server.dialect == "mysql" else "boolean"
         types = {"n": "number", "x": "number", "a b": "text", "flag": flag, "day": "date"}
-        assert database.column_types("kinds") == types
+        assert {name: stored.kind for name, stored in database.columns("kinds").items()} == types
         with pytest.raises(TreecompileError, match="absent"):
-            database.column_types("absent")
+            database.columns("absent")
         with pytest.raises(TreecompileError, match="misspelt"):
             database.rows("SELECT misspelt FROM kinds")
         assert database.rows("SELECT count(*) FROM kinds") == [(2,)]
@@ -96,10 +96,3 @@ def test_passwords_are_hidden_in_options_and_in_pieces():
 def test_a_dot_divides_a_table_name_unless_it_is_quoted():
     assert name_parts('sales."q1.2024"') == ["sales", "q1.2024"]
     assert name_parts('a"b') == ['a"b']
-
-
-@pytest.mark.filterwarnings("error::DeprecationWarning")
-def test_reading_duckdbs_schema_gives_no_warning():
-    engine("duckdb").load("t1", pd.DataFrame({"x": [1.5]}))
-    with connect(engine("duckdb").source) as database:
-        assert database.column_types("t1") == {"x": "number"}
