@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from treecompile.api.estimator import TreeClassifier as TreeClassifier
     from treecompile.api.loading import load as load
     from treecompile.api.reviewing import diff as diff
+    from treecompile.api.reviewing import drift as drift
     from treecompile.api.reviewing import evaluate as evaluate
     from treecompile.api.reviewing import show as show
     from treecompile.api.saving import save as save
@@ -27,6 +28,7 @@ _HOMES = {
     "TreeClassifier": "api.estimator",
     "TreecompileError": "errors",
     "diff": "api.reviewing",
+    "drift": "api.reviewing",
     "evaluate": "api.reviewing",
     "from_model": "importers.registry",
     "load": "api.loading",

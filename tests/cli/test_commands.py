@@ -10,7 +10,7 @@ import pytest
 from sklearn.ensemble import RandomForestClassifier
 
 import treecompile as tc
-from tests.model.trees import one_split
+from tests.model.trees import one_split, prices, scorecard
 from treecompile.cli.app import app
 
 
@@ -103,7 +103,7 @@ def test_an_ensemble_scores_and_commands_that_need_one_tree_say_so(run, folder):
     (folder / "x.csv").write_text("x0,target\n0,a\n1,b\n")
     assert run("predict forest.json x.csv").stdout == "x0,target,prediction\n0,a,a\n1,b,b\n"
     assert "Accuracy 100.0%" in run("evaluate forest.json x.csv").stdout
-    for line in ["show {}", "diff {0} {0}", "predict {} x.csv --explain", "compile {} -o r.html"]:
+    for line in ["show {}", "predict {} x.csv --explain", "compile {} -o r.html"]:
         assert "needs a single tree" in run(line.format("forest.json")).stderr
 
 
@@ -156,3 +156,40 @@ def test_a_closed_standard_stream_is_taken_as_empty(stream, status, run, monkeyp
     monkeypatch.setattr(sys, stream, None)
     data = "-" if stream == "stdin" else "rows.csv"
     assert run(f"predict model.json {data}").returncode == status
+
+
+def test_a_missed_floor_drift_and_a_moved_probability_exit_1(run, folder):
+    (folder / "known.csv").write_text(
+        "age,home,status\n" + "20,rent,bad\n50,own,good\n40,own,bad\n" * 40
+    )
+    assert run("evaluate model.json known.csv --floor auc=0.7").returncode == 0
+    missed = run("evaluate model.json known.csv --floor auc=0.8")
+    assert missed.returncode == 1 and "AUC is 0.75, under the floor of 0.8" in missed.stdout
+    (folder / "blank.csv").write_text("age,home\n" + ",rent\n" * 90)
+    drifted = run("drift model.json blank.csv --json")
+    assert drifted.returncode == 1 and json.loads(drifted.stdout)["moved"]
+    (folder / "new.json").write_text(
+        (folder / "model.json").read_text().replace("[10, 90]", "[30, 70]")
+    )
+    assert run("diff model.json new.json").returncode == 1
+    assert json.loads(run("diff model.json new.json --tolerance 0.3 --json").stdout)["same"]
+
+
+def test_a_report_shows_the_scores_on_named_rows(run, folder):
+    (folder / "known.csv").write_text("age;home;truth\n20;rent;bad\n50;own;good\n40;own;bad\n")
+    assert run("compile model.json -o r.html --data known.csv --target truth").returncode == 0
+    page = (folder / "r.html").read_text("utf-8")
+    assert "On known.csv" in page and "<td>0.750</td>" in page
+    assert "-o report.html" in run("compile model.json -o p.py --data known.csv").stderr
+
+
+def test_predict_adds_a_scorecards_rules_and_a_regressions_number(run, folder):
+    (folder / "new.csv").write_text("age,home,grade\n25,rent,D\n")
+    tc.save(scorecard(), "card.json")
+    tc.save(prices(), "prices.json")
+    assert run("predict card.json new.csv --rule").stdout.splitlines() == [
+        "age,home,grade,prediction,prediction_rule_1,prediction_rule_2",
+        "25,rent,D,bad,1,1",
+    ]
+    assert run("predict prices.json new.csv --rule").stdout.endswith("25,rent,D,150.0,2\n")
+    assert "--proba" in run("predict prices.json new.csv --proba").stderr

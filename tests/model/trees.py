@@ -6,7 +6,7 @@ import pandas as pd
 from hypothesis import strategies as st
 
 from treecompile.columns.schema import Column
-from treecompile.model.model import Model
+from treecompile.model.model import Ensemble, Model
 from treecompile.model.tree import GroupSplit, Leaf, ThresholdSplit, Tree
 
 CLASSES = ("high", "low", "mid")
@@ -102,3 +102,33 @@ def chain(depth):
         nodes.append(Leaf(step + 1, step % 2, (1, 1)))
     nodes.append(Leaf(depth + 1, depth % 2, (1, 1)))
     return Model("status", ("bad", "good"), COLUMNS[:1], (Tree(tuple(nodes)),))
+
+
+def prices():
+    """A regression tree on ordered grades."""
+    grade = Column("grade", "text", ("A", "B", "C", "D", "E"), ordered=True)
+    nodes = (
+        GroupSplit("grade", (("A", "B"), ("C", "D", "E")), (1, 2), missing=0, other=0),
+        Leaf(1, None, (60,), (100.5,), 10.0),
+        ThresholdSplit("age", 30.0, (3, 4), missing=1),
+        Leaf(2, None, (10,), (150.0,), 20.0),
+        Leaf(3, None, (30,), (200.0,), 25.0),
+    )
+    return Model("price", (), (COLUMNS[0], grade), (Tree(nodes),))
+
+
+def scorecard():
+    """Points toward `bad`: -100, then +40 or -20 by home, and +90 or -10 by age."""
+    by_home = (
+        GroupSplit("home", (("rent",), ("own", "parents")), (1, 2), missing=1, other=1),
+        Leaf(1, None, (30, 50), (40.0,)),
+        Leaf(2, None, (20, 100), (-20.0,)),
+    )
+    by_age = (
+        ThresholdSplit("age", 30.0, (1, 2), missing=1),
+        Leaf(1, None, (25, 25), (90.0,)),
+        Leaf(2, None, (25, 125), (-10.0,)),
+    )
+    points = Ensemble("softmax", (-100.0, 0.0), decimals=2, cutoff=0.0)
+    columns, trees = (COLUMNS[0], COLUMNS[2]), (Tree(by_home), Tree(by_age))
+    return Model("status", ("bad", "good"), columns, trees, points, positive=0)

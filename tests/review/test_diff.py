@@ -1,9 +1,23 @@
+import json
+
 import pandas as pd
+import pytest
 from hypothesis import given, settings
 from msgspec.structs import replace
 
 import treecompile as tc
-from tests.model.trees import COLUMNS, FRAME, ROWS, chain, loans, models, one_split, walk
+from tests.model.trees import (
+    COLUMNS,
+    FRAME,
+    ROWS,
+    chain,
+    loans,
+    models,
+    one_split,
+    prices,
+    scorecard,
+    walk,
+)
 from treecompile.model.tree import Leaf, ThresholdSplit, Tree
 
 
@@ -34,6 +48,7 @@ def test_regions_hold_exactly_the_rows_whose_label_changes(old, new):
     assert [change.rows for change in diff.changes] == rows_in == sorted(rows_in, reverse=True)
     assert 0 not in rows_in
     assert diff.changed_rows == sum(rows_in)
+    assert diff.moved_rows == sum(move.rows for move in diff.moves)
 
 
 def test_trees_of_different_shapes_that_always_agree_are_the_same():
@@ -82,3 +97,49 @@ def test_different_columns_and_classes_are_said():
 def test_deep_trees_are_compared():
     (change,) = tc.diff(chain(1000), chain(1001)).changes
     assert change.region["age"].low == 1000.5
+
+
+def with_rate(bad, others=(100, 900)):
+    """One rule with this rate of `bad` in 1,000 rows, and another."""
+    nodes = (
+        ThresholdSplit("age", 30.0, (1, 2), 1),
+        Leaf(1, 1, (bad, 1000 - bad)),
+        Leaf(2, 1, others),
+    )
+    return replace(loans(), columns=COLUMNS[:1], trees=(Tree(nodes),))
+
+
+def test_a_probability_that_moves_past_the_tolerance_is_a_difference():
+    found = tc.diff(with_rate(300), with_rate(400), pd.DataFrame({"age": [20, 25, 50]}))
+    assert (found.same, found.changes, found.changed_rows, found.moved_rows) == (False, [], 0, 2)
+    assert str(found).endswith("still good; was 30% bad, now 40%  (2 rows)\n  age <= 30")
+    assert json.loads(found.to_json())["moves"] == [
+        {"conditions": ["age <= 30"], "was": 0.3, "now": 0.4, "of": "bad", "rows": 2}
+    ]
+    assert tc.diff(with_rate(300), with_rate(350)).same
+    assert tc.diff(with_rate(300), with_rate(400), tolerance=0.1).same
+    assert not tc.diff(with_rate(300), with_rate(301), tolerance=0).same
+
+
+def test_a_rare_events_rate_that_collapses_is_a_difference():
+    assert not tc.diff(with_rate(40, (9, 8991)), with_rate(5, (9, 8991))).same
+    assert tc.diff(with_rate(40, (9, 8991)), with_rate(50, (9, 8991))).same
+
+
+def test_a_predicted_number_that_moves_is_a_difference():
+    dearer = with_nodes(prices(), {3: Leaf(2, None, (10,), (170.0,), 20.0)})
+    assert str(tc.diff(prices(), dearer)).endswith(
+        "was 150, now 170\n  age <= 30\n  and grade is C to E"
+    )
+    with pytest.raises(tc.TreecompileError, match="a number and the other a class"):
+        tc.diff(prices(), loans())
+
+
+def test_a_sum_of_trees_is_compared_on_rows():
+    rows = pd.DataFrame({"age": [25, 40, 50], "home": ["rent", "rent", "own"]})
+    found = tc.diff(loans(), scorecard(), rows)
+    # By hand: 100%, 75% and 10% bad become 57%, 33% and 21%.
+    assert (found.same, found.changed_rows, found.moved_rows) == (False, 1, 2)
+    assert tc.diff(scorecard(), scorecard()).same
+    with pytest.raises(tc.TreecompileError, match="--data"):
+        tc.diff(loans(), scorecard())

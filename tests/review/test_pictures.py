@@ -17,7 +17,8 @@ def texts(svg):
 def test_picture_shows_columns_gains_values_and_rules(tmp_path):
     tc.save(loans(), *(tmp_path / f"tree.{end}" for end in ("svg", "png", "dot")))
     shown = set(texts((tmp_path / "tree.svg").read_text()))
-    assert {"home", "gain 0.344", '"rent"', "<= 45 or missing", "rule 4", "90 of 100 rows"} <= shown
+    assert {"home", "gain 0.344", '"rent"', "<= 45 or missing", "rule 4", "10 of 100 rows"} <= shown
+    assert "10% bad, 0.24x the average" in shown
     assert (tmp_path / "tree.png").read_bytes().startswith(b"\x89PNG")
     assert (tmp_path / "tree.dot").read_text().startswith("digraph")
 

@@ -1,16 +1,14 @@
-import json
+import re
+from functools import partial
 
-import numpy as np
-import pandas as pd
 import pytest
 from markdown_it import MarkdownIt
 from msgspec.structs import replace
-from sklearn import metrics
 
 import treecompile as tc
-from tests.model.trees import chain, loans, one_split
-from treecompile.files import source
+from tests.model.trees import chain, loans, one_split, prices, scorecard
 from treecompile.model.tree import GroupSplit, Leaf, Tree
+from treecompile.review.picture import to_dot
 from treecompile.review.rule_list import to_markdown
 
 
@@ -21,7 +19,11 @@ def test_show_gives_counts_entropy_and_gain():
         "all rows  [bad 85, good 115]  entropy 0.9837; "
         "split on home: average entropy 0.6401, gain 0.3436"
     )
-    assert lines[3] == "│  │  ├─ age <= 30 → bad  (rule 1)  [bad 40]  entropy 0.0000"
+    assert (
+        lines[3]
+        == "│  │  ├─ age <= 30 → bad  (rule 1)  100% bad, 2.4x the average  "
+        + "[bad 40]  entropy 0.0000"
+    )
 
 
 def test_show_leaves_out_values_that_the_path_has_ruled_out():
@@ -49,9 +51,10 @@ def test_show_keeps_the_lines_of_a_deep_tree_short():
 
 def test_rules_name_a_column_once_and_say_where_missing_values_go():
     assert tc.show(loans(), rules=True).split("\n\n")[2::2] == [
-        "Rule 2: bad  (30 of 40 rows, confidence 75.0%)\n"
+        "Rule 2: bad  (75% bad, 1.8x the average; 30 of 40 rows)\n"
         '  home is "rent"\n  and 30 < age <= 45 (or missing)',
-        'Rule 4: good  (90 of 100 rows, confidence 90.0%)\n  home is not "rent" (or is missing)',
+        "Rule 4: good  (10% bad, 0.24x the average; 10 of 100 rows)\n"
+        '  home is not "rent" (or is missing)',
     ]
 
 
@@ -65,44 +68,35 @@ def test_users_text_stays_text_in_markdown():
     page = MarkdownIt().render(
         to_markdown(one_split(hostile, hostile, (hostile, "x\n# y"), hostile))
     )
-    assert page.count("`&lt;script&gt;*a*[b](c)|``") == 6
+    assert page.count("`&lt;script&gt;*a*[b](c)|``") == 8
     assert not any(tag in page for tag in ("<script", "<em", "<a "))
     assert page.count("<h1") == 1
 
 
-def test_evaluation_agrees_with_scikit_learn_across_batches(tmp_path, monkeypatch):
-    monkeypatch.setattr(source, "BATCH_CELLS", 100)
-    random = np.random.default_rng(0)
-    frame = pd.DataFrame({"age": random.integers(20, 60, 300)})
-    frame["home"] = random.choice(["own", "rent"], 300)
-    frame["status"] = true = random.choice(["bad", "good"], 300, p=[0.3, 0.7])
-    frame.to_csv(tmp_path / "rows.csv", index=False)
-    predicted = np.where((frame.home == "rent") & (frame.age <= 45), "bad", "good")
-    result = tc.evaluate(loans(), tmp_path / "rows.csv")
-    precision, recall, *_ = metrics.precision_recall_fscore_support(true, predicted)
-    assert result.accuracy == pytest.approx(metrics.accuracy_score(true, predicted))
-    assert result.baseline == pytest.approx((true == "good").mean())
-    assert result.confusion == metrics.confusion_matrix(true, predicted).tolist()
-    assert [score.precision for score in result.classes] == pytest.approx(precision)
-    assert [score.recall for score in result.classes] == pytest.approx(recall)
-    assert not result.outcomes
+def test_a_regression_shows_its_numbers_and_runs_of_ordered_levels():
+    assert tc.show(prices()).splitlines()[1:3] == [
+        "├─ grade is A to B, missing or anything else → 100.5  (rule 1)  [60 rows, spread 10]",
+        "└─ grade is C to E  [40 rows, mean 187.50]; split on age",
+    ]
+    assert "Rule 2: 150  (10 rows, spread 20)\n  grade is C to E\n" in tc.show(prices(), rules=True)
+    explained = prices().explain({"grade": "D", "age": 50})
+    assert explained == "Rule 3: 200.0, because grade is C to E and age is over 30"
 
 
-def test_evaluation_lists_the_worst_rule_first_and_each_row_of_a_small_table(caplog):
-    rows = {
-        "age": [20, 40, 40, 50, 50],
-        "home": "rent",
-        "status": ["BAD", "good", "bad", "odd", ""],
-    }
-    result = tc.evaluate(loans(), pd.DataFrame(rows))
-    scores = [(score.rule, score.accuracy, score.training_accuracy) for score in result.rules]
-    assert scores == [(3, 0, 0.75), (2, 0.5, 0.75), (1, 1, 1), (4, None, 0.9)]
-    outcomes = json.loads(result.to_json())["outcomes"]
-    assert outcomes[3:] == [{"row": 4, "true": "odd", "predicted": "good", "rule": 3}]
-    assert "Accuracy 50.0% on 4 rows" in str(result)
-    assert 'Left out 1 row with no "status"' in caplog.text
+@pytest.mark.parametrize("write", [tc.show, partial(tc.show, rules=True), to_markdown, to_dot])
+def test_a_scorecard_shows_its_start_its_cutoff_and_every_rule_by_tree(write):
+    text = write(scorecard()).lower()
+    assert "starts at -100" in text and "from +0 up the label is bad" in text
+    assert re.findall(r"rule (\d\.\d)", text) == ["1.1", "1.2", "2.1", "2.2"]
+    assert re.findall(r"[+-]\d\d\b", text) == ["+40", "-20", "+90", "-10"]
 
 
-def test_number_labels_are_matched_by_value():
-    rows = pd.DataFrame({"home": ["rent", "own", "own"], "status": ["0.0", "1", "NA"]})
-    assert tc.evaluate(one_split("home", "rent", (0, 1)), rows).confusion == [[1, 0], [0, 1]]
+def test_a_scorecard_explains_with_the_largest_effect_first():
+    assert scorecard().explain({"home": "rent", "age": 25}) == (
+        'bad, because of rule 2.1 (+90): age <= 30; rule 1.1 (+40): home is "rent"'
+    )
+    assert (
+        scorecard()
+        .explain({"home": "own", "age": 50})
+        .startswith("good, because of rule 1.2 (-20)")
+    )

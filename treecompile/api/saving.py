@@ -2,10 +2,13 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from importlib import import_module
+from os import PathLike
 from pathlib import Path
 from typing import Any
 
 from treecompile.emit.options import CodeOptions
+from treecompile.engines.addresses import location
+from treecompile.engines.registry import is_database
 from treecompile.errors import TreecompileError, import_extra
 from treecompile.files.atomic import FilePath, check_writable, replacing
 from treecompile.model.model import Model
@@ -50,11 +53,21 @@ def check_outputs(
     check_writable(paths, inputs)
 
 
-def save(model: Model, *paths: FilePath, **code: Any) -> None:
-    """Write each file, replacing none until all are ready. The keywords are `CodeOptions`."""
-    check_outputs(paths, code=code)
+def save(
+    model: Model,
+    *paths: FilePath,
+    data: Any = None,
+    data_options: Mapping[str, Any] = {},
+    **code: Any,
+) -> None:
+    """Write each file, replacing none until all are ready. The keywords are `CodeOptions`.
+
+    A report also shows the scores on `data`, which `evaluate` reads with `data_options`.
+    """
+    check_outputs(paths, inputs=[location(data) if is_database(data) else data], code=code)
+    checked = None if data is None else _checked(model, data, data_options, paths)
     try:
-        contents = [_content(model, Path(path), code) for path in paths]
+        contents = [_content(model, Path(path), code, checked) for path in paths]
     except UnicodeEncodeError as error:
         broken = error.object[max(error.start - 20, 0) : error.end + 20]
         raise TreecompileError(
@@ -65,12 +78,25 @@ def save(model: Model, *paths: FilePath, **code: Any) -> None:
             draft.write_bytes(content)
 
 
-def _content(model: Model, path: Path, code: dict[str, Any]) -> bytes:
+def _checked(
+    model: Model, data: Any, options: Mapping[str, Any], paths: Sequence[FilePath]
+) -> object:
+    from treecompile.api.reviewing import evaluate
+
+    if ".html" not in map(_extension, paths):
+        raise TreecompileError("--data adds scores to a report. Name one, as in -o report.html.")
+    is_file = isinstance(data, str | PathLike) and data != "-" and not is_database(data)
+    name = options.get("table") or (Path(data).name if is_file else "the new rows")
+    return name, evaluate(model, data, **options)
+
+
+def _content(model: Model, path: Path, code: dict[str, Any], checked: object) -> bytes:
     extension = _extension(path)
     module, function = _WRITERS[extension]
     write = getattr(import_module(f"treecompile.{module}"), function)
     name = [path.stem] * (extension in _NAMED_AFTER_THE_FILE)
-    keywords = code if module.startswith("emit") else {"sql": code} if extension == ".html" else {}
+    of_report = {"sql": code, "checked": checked} if extension == ".html" else {}
+    keywords = code if module.startswith("emit") else of_report
     content: str | bytes = write(model, *name, **keywords)
     return content.encode() if isinstance(content, str) else content
 

@@ -23,6 +23,9 @@ from treecompile.indb.relation import open_relation
 from treecompile.indb.scoring import EngineAnswers, Query
 from treecompile.model.interpreter import Answers
 from treecompile.model.model import Model
+from treecompile.notices import notice
+from treecompile.review.drift.counts import Counts
+from treecompile.review.drift.shifts import GROSS, shifts_of
 
 
 @dataclass(frozen=True)
@@ -65,17 +68,23 @@ def scored_frames(
 def _scored(
     model: Model,
     source: Source,
-    batches: Iterable[tuple[pd.DataFrame, EngineAnswers | None]],
+    batches: Iterable[tuple[pd.DataFrame, Answers | EngineAnswers | None]],
     additions: Additions,
     spelling: Spelling | None,
 ) -> Iterator[pd.DataFrame]:
     """Rows that an engine has answered are still read, to report new categories and explain."""
     if additions.rule or additions.explain:
-        model.only_tree("--explain" if additions.explain else "--rule")
-    reader = FeatureReader(model.columns, source, spelling)
+        model.trees_with_rules("--explain" if additions.explain else "--rule")
+    if additions.proba and model.is_regression:
+        raise TreecompileError(
+            "This model predicts a number, which has no probabilities. Drop --proba."
+        )
+    reader, counts = FeatureReader(model.columns, source, spelling), Counts.none(model)
     for frame, answers in batches:
         table = reader.read(frame)
-        added = _columns(model, table, answers or model.interpreter.answer(table), additions)
+        answers = answers or model.interpreter.answer(table)
+        counts.add(table, answers.rules)
+        added = _columns(model, table, answers, additions)
         taken = set(map(fold, added.columns))
         if clash := next((name for name in frame.columns if fold(name) in taken), None):
             raise TreecompileError(
@@ -85,6 +94,9 @@ def _scored(
         as_it_came = frame.set_axis(source.header or frame.columns, axis=1)
         yield pd.concat([as_it_came.reset_index(drop=True), added], axis=1)
     reader.report()
+    if shifts := shifts_of(model, counts, GROSS):
+        more = f" `treecompile drift` lists {len(shifts) - 1:,} more." * (len(shifts) > 1)
+        notice(f"These rows are unlike those of training. {shifts[0]}.{more}")
 
 
 def _columns(
@@ -92,11 +104,14 @@ def _columns(
 ) -> pd.DataFrame:
     name = additions.output_column
     names = outputs(model, name)
-    columns: dict[str, Any] = {name: pd.Series(model.classes).array.take(answers.labels)}
+    columns: dict[str, Any] = {name: model.interpreter.predictions(answers)}
     if additions.proba:
         columns.update(zip(names.probabilities, answers.probabilities.T, strict=True))
-    if additions.rule:
-        columns[names.rule] = answers.rules
+    if additions.rule and answers.rules is not None:
+        by_tree = answers.rules.reshape(-1, len(model.trees)).T
+        columns.update(zip(names.rules(model), by_tree, strict=True))
     if additions.explain:
-        columns[f"{name}_explanation"] = pd.array(model.interpreter.explain(table), dtype="str")
+        columns[f"{name}_explanation"] = pd.array(
+            model.interpreter.explain(table), "string[pyarrow]"
+        )
     return pd.DataFrame(columns)

@@ -34,6 +34,7 @@ _COMMANDS = {
     "verify": verify.verify,
     "show": reviewing.show,
     "diff": reviewing.diff,
+    "drift": scoring.drift,
 }
 for name, command in _COMMANDS.items():
     app.command(name, cls=HeadedCommand)(command)

@@ -34,6 +34,7 @@ Outputs = Annotated[
 Dialect = Annotated[
     str | None, Option("--dialect", metavar="NAME", help="The SQL's dialect, if it has no header.")
 ]
+Json = Annotated[bool, Option("--json", help="Print JSON, for scripts.")]
 Proba = Annotated[bool, Option("--proba", help="Add a probability column for each class.")]
 Rule = Annotated[bool, Option("--rule", help="Add a column with the rule's number.")]
 OutputColumn = Annotated[

@@ -31,13 +31,22 @@ def diff(
     old: Annotated[Path, Argument(metavar="OLD", help="The earlier model.")],
     new: Annotated[Path, Argument(metavar="NEW", help="The later model.")],
     data: Annotated[
-        str | None, Option("--data", metavar="DATA", help="Count this file's rows in each region.")
+        str | None, Option("--data", metavar="DATA", help="Compare on this file's rows too.")
     ] = None,
     every: Annotated[bool, Option("--all", help="List every region, not the first 50.")] = False,
+    tolerance: Annotated[
+        float | None,
+        Option(
+            "--tolerance",
+            metavar="X",
+            help="How far a probability (by default 0.05) or a predicted number may move.",
+        ),
+    ] = None,
+    as_json: options.Json = False,
     *,
     reading: Given,
 ) -> None:
-    """List the inputs whose label differs between two models.
+    """List the inputs whose answer differs between two models.
 
     Exits 0 if they always agree, and 1 if not.
 
@@ -48,7 +57,7 @@ def diff(
     from treecompile.api import reviewing
     from treecompile.api.loading import load
 
-    result = reviewing.diff(load(old), load(new), data, **reading)
-    print(result.text(most=None) if every else result)
+    result = reviewing.diff(load(old), load(new), data, tolerance=tolerance, **reading)
+    print(result.to_json() if as_json else result.text(most=None) if every else result)
     if not result.same:
         raise Exit(1)

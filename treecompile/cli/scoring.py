@@ -1,13 +1,14 @@
-"""`treecompile predict` and `treecompile evaluate`."""
+"""`treecompile predict`, `evaluate` and `drift`."""
 
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
+from typer import Exit, Option
 
 from treecompile.cli import options
 from treecompile.cli.declared import Given, with_options
 from treecompile.files.options import ReadOptions
+from treecompile.review.options import EvaluateOptions, TableOptions
 
 
 @with_options(reading=ReadOptions)
@@ -26,7 +27,7 @@ def predict(
     proba: options.Proba = False,
     rule: options.Rule = False,
     explain: Annotated[
-        bool, Option("--explain", help="Add the conditions that decided each row, in words.")
+        bool, Option("--explain", help="Add the rules that decided each row, in words.")
     ] = False,
     output_column: options.OutputColumn = "prediction",
     table: options.Table = None,
@@ -54,27 +55,39 @@ def predict(
     )
 
 
-@with_options(reading=ReadOptions)
+@with_options(given=EvaluateOptions)
 def evaluate(
-    model: options.ModelFile,
-    data: options.Data,
-    target: Annotated[
-        str | None,
-        Option("--target", metavar="COL", help="The true labels, if not under the model's name."),
-    ] = None,
-    as_json: Annotated[bool, Option("--json", help="Print JSON, for scripts.")] = False,
-    table: options.Table = None,
-    *,
-    reading: Given,
+    model: options.ModelFile, data: options.Data, as_json: options.Json = False, *, given: Given
 ) -> None:
     """Measure a model on rows whose labels are known.
 
     \b
     Example:
-      treecompile evaluate model.json holdout.csv
+      treecompile evaluate model.json holdout.csv --floor auc=0.75
     """
     from treecompile.api import reviewing
-    from treecompile.api.loading import load
 
-    result = reviewing.evaluate(load(model), data, target=target, table=table, **reading)
+    result = reviewing.evaluate(model, data, **given)
     print(result.to_json() if as_json else result)
+    if result.failures:
+        raise Exit(1)
+
+
+@with_options(given=TableOptions)
+def drift(
+    model: options.ModelFile, data: options.Data, as_json: options.Json = False, *, given: Given
+) -> None:
+    """Tell whether rows have moved since training. They need no labels.
+
+    Exits 0 if they are like the training rows, and 1 if not.
+
+    \b
+    Example:
+      treecompile drift model.json this_month.csv
+    """
+    from treecompile.api import reviewing
+
+    result = reviewing.drift(model, data, **given)
+    print(result.to_json() if as_json else result)
+    if result.moved:
+        raise Exit(1)

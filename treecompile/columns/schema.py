@@ -26,3 +26,21 @@ class Column(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True
     def levels(self) -> tuple[str | bool, ...]:
         """The values that codes 0, 1, 2, ... stand for."""
         return (False, True) if self.kind == "boolean" else self.categories
+
+
+class Distribution(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+    """How a column's values were spread in training, as shares of rows."""
+
+    rows: int
+    missing: float = 0.0
+    rare: float = 0.0
+    """Rows whose category no other row had, which is how often a new one is to be expected."""
+    edges: tuple[float, ...] = ()
+    """Rounded quantiles."""
+    shares: tuple[float, ...] = ()
+    """Of the values that are not missing, the share at or below each edge."""
+
+    def __post_init__(self) -> None:
+        shares = (self.missing, self.rare, *self.shares)
+        if len(self.edges) != len(self.shares) or not 0 <= min(shares) <= max(shares) <= 1:
+            raise ValueError("a distribution needs a share from 0 to 1 for each edge")

@@ -1,23 +1,33 @@
-"""SQL for a row's weight and time, once every row is known to have one."""
+"""SQL for a row's weight, time or amount, once every row is known to have one."""
 
 import re
-from math import inf
+import sys
 
 from treecompile.columns.policy import demands
+from treecompile.columns.schema import Column
 from treecompile.errors import TreecompileError
 from treecompile.files.cells import as_text
 from treecompile.files.notes import quoted
+from treecompile.indb.distributions import scoring_cell
 from treecompile.indb.profiles import some_texts
 from treecompile.indb.reading import Reader
 from treecompile.indb.relation import Relation
 
+_LARGEST = sys.float_info.max
 _YEAR_FIRST = re.compile(r"\d{4}-\d\d-\d\d")
 
 
+def amount_sql(relation: Relation, name: str, demand: demands.Demand, where: str = "1 = 1") -> str:
+    """A weight or a number to predict, in the rows that meet `where`."""
+    check_is_number(relation, name, demand)
+    amount = scoring_cell(relation, name, Column(name, "number"))
+    check_demand(relation, name, amount, demand, where)
+    return amount
+
+
 def weight_sql(reader: Reader, name: str) -> str:
-    check_is_number(reader.relation, name, demands.WEIGHT)
+    amount_sql(reader.relation, name, demands.WEIGHT, f"{reader.target} IS NOT NULL")
     weight = reader.cell(name, "number")
-    check_demand(reader, name, weight, demands.WEIGHT)
     largest = reader.fetch(reader.select({"w": f"MAX({weight})"}))
     demands.check_weights(name, largest["w"].item())
     return weight
@@ -38,7 +48,7 @@ def time_sql(reader: Reader, name: str) -> str:
         )
     else:
         time = seconds.format(reader.cell(name, "text"))
-    check_demand(reader, name, time, demands.TIME)
+    check_demand(relation, name, time, demands.TIME, f"{reader.target} IS NOT NULL")
     return time
 
 
@@ -46,19 +56,22 @@ def check_is_number(relation: Relation, name: str, demand: demands.Demand) -> No
     if relation.types[name] != "number":
         raise TreecompileError(
             f"{relation.title}: column {quoted(name)} is not of a type of number, "
-            f"{demand.problem.partition('.')[0]}. Cast it in a view, and train on that."
+            f"{demand.problem.partition('.')[0]}. Cast it in a view, and use that."
         )
 
 
-def check_demand(reader: Reader, name: str, number: str, demand: demands.Demand) -> None:
+def check_demand(
+    relation: Relation, name: str, number: str, demand: demands.Demand, where: str = "1 = 1"
+) -> None:
     """Rows have no numbers in a database, so a wrong one is named by its first other cell."""
-    relation = reader.relation
     key = next((other for other in relation.types if other != name), name)
-    is_fine = (
-        f"ABS({number}) < {reader.literal(inf)} AND {number} >= {reader.literal(demand.least)}"
+    least, most = (relation.dialect.double(x) for x in (max(demand.least, -_LARGEST), _LARGEST))
+    is_wrong = f"{number} < {least} OR {number} > {most}"
+    is_wrong += f" OR {number} IS NULL" * (not demand.may_be_empty)
+    wrong = relation.database.rows(
+        f"SELECT {relation.column(key)} AS k, {relation.column(name)} AS x "
+        f"FROM {relation.reference} AS t WHERE {where} AND ({is_wrong}) LIMIT 1"
     )
-    shown = reader.select({"k": relation.column(key), "x": relation.column(name)})
-    wrong = relation.database.rows(f"{shown} AND NOT COALESCE({is_fine}, 1 = 0) LIMIT 1")
     for key_text, text in (map(as_text, row) for row in wrong):
         held = f"holds {quoted(text)}" if text else "is empty"
         raise TreecompileError(

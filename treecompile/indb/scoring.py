@@ -58,16 +58,3 @@ class Query:
                 frame[added.probabilities * self._proba].to_numpy(np.float64),
             )
             yield own.set_axis(pd.RangeIndex(first, first := first + len(own))), answers
-
-    def tally(self, target: str) -> pd.DataFrame:
-        """Rows by rule (0 in an ensemble), predicted position and true label."""
-        relation, is_lone = self._relation, not self._model.ensemble
-        truth = relation.column(target)
-        if relation.types[target] == "text":
-            truth = relation.dialect.guards.exact_text.format(x=truth)
-        listed = ", ".join([truth, self.added.label, *[self.added.rule] * is_lone])
-        rows = relation.database.rows(
-            f"SELECT {listed}, COUNT(*) FROM (\n{self.sql}\n) AS t GROUP BY {listed}"
-        )
-        counts = [(row[2] if is_lone else 0, row[1], row[0], row[-1]) for row in rows]
-        return pd.DataFrame(counts, columns=["rule", "predicted", "true", "rows"], dtype=object)

@@ -12,10 +12,11 @@ from treecompile.columns.policy import demands, target
 from treecompile.columns.policy.choice import Choice, Roles
 from treecompile.columns.policy.order import in_order
 from treecompile.columns.policy.predictors import choose_predictors
-from treecompile.columns.schema import MAX_CLASSES, Column, Kind, Label
+from treecompile.columns.schema import MAX_CLASSES, Column, Distribution, Kind, Label
 from treecompile.columns.table import Stray
 from treecompile.errors import TreecompileError
 from treecompile.files.notes import Notes, quoted
+from treecompile.indb.distributions import distributions_in_database
 from treecompile.indb.numbers import Measured, survey_numbers
 from treecompile.indb.profiles import profiles_of, texts_of
 from treecompile.indb.reading import Reader
@@ -45,11 +46,18 @@ class SurveyedTable:
     group_sql: str | None
     time_sql: str | None
     group: str | None
+    seen_once: dict[str, int]
+    """By column of text, the values that only one row has."""
     strays: dict[str, Stray] = field(default_factory=dict)
 
     @property
     def n_rows(self) -> int:
         return int(self.class_counts.sum())
+
+    def distributions(self, used: Sequence[Column]) -> dict[str, Distribution]:
+        names = {column.name for column in used}
+        columns = [column for column in self.predictors if column.name in names]
+        return distributions_in_database(self.reader, columns, self.numbers, self.seen_once)
 
 
 @contextmanager
@@ -92,9 +100,10 @@ def survey(
             f"Column {quoted(crowded.name)} has {crowded.distinct:,} different values, over the "
             f"limit of {MAX_CATEGORIES:,} in a database. Leave it out with --ignore."
         )
+    counted = texts_of(reader, [profile.name for profile in worded])
     texts = {
         name: in_order(spell(name, rows), roles, (own_orders or {}).get(name))
-        for name, rows in texts_of(reader, [profile.name for profile in worded]).items()
+        for name, rows in counted.items()
     }
     left_out |= {name: "empty" for name, column in texts.items() if not column.categories}
     group = verdict.group
@@ -111,6 +120,7 @@ def survey(
         None if group is None else reader.cell(group, kinds[group]),
         times,
         group,
+        {name: list(rows.values()).count(1) for name, rows in counted.items()},
     )
 
 
@@ -127,7 +137,7 @@ def _target(
     n_rows, labelled = totals.to_numpy(np.int64)[0].tolist()
     target.check_rows(name, n_rows, labelled, reader.relation.title)
     if kind == "number":
-        check_demand(reader, name, reader.target, demands.TARGET)
+        check_demand(reader.relation, name, reader.target, demands.TARGET)
     found = reader.fetch(
         f"SELECT y, COUNT(*) AS n FROM {cells} WHERE y IS NOT NULL GROUP BY y "
         f"LIMIT {MAX_CLASSES + 1}"

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 import pandas as pd
@@ -23,6 +23,13 @@ from treecompile.model.words import (
 
 if TYPE_CHECKING:
     from treecompile.model.model import Ensemble, Model
+
+
+class Predicted(Protocol):
+    @property
+    def labels(self) -> NDArray[np.intp]: ...
+    @property
+    def numbers(self) -> NDArray[np.float64]: ...
 
 
 class TreeAnswers:
@@ -120,7 +127,7 @@ class Interpreter:
         ensemble = self.model.ensemble
         return EnsembleAnswers(self, ensemble, table) if ensemble else TreeAnswers(self, table)
 
-    def predictions(self, answers: Answers) -> Any:
+    def predictions(self, answers: Predicted) -> Any:
         """Each row's label, of the type it had in training, or its number."""
         if self.model.is_regression:
             return answers.numbers

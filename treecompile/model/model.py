@@ -110,6 +110,22 @@ class Model(Struct, frozen=True, dict=True, omit_defaults=True, forbid_unknown_f
         """`3` in a lone tree; `2.3` for the third rule of a scorecard's second tree."""
         return f"{tree + 1}.{leaf.rule}" if self.ensemble else str(leaf.rule)
 
+    def stated(self, leaf: Leaf) -> float:
+        """A lone tree's figure: the event's probability, or else the label's, or the number."""
+        return leaf.probabilities[leaf.label or 0 if self.event is None else self.event]
+
+    @cached_property
+    def spread(self) -> float | None:
+        """Where the target is a number, its standard deviation in training, as far as is known."""
+        if not self.is_regression:
+            return None
+        if (validation := self.training.validation) and "rmse" in validation.constant:
+            return validation.constant["rmse"]
+        leaves = list(self.trees[0].leaves())
+        values = [leaf.scores[0] for leaf in leaves]
+        between = 0 if self.is_scorecard else (max(values) - min(values)) / 4
+        return max(between, *(leaf.spread or 0 for leaf in leaves)) or abs(self.average or 1)
+
     def points(self, tree: int, leaf: Leaf) -> tuple[float, ...]:
         """What a scorecard's rule adds: to the number, toward the event, or to each class."""
         first, n_totals = self.trees[tree].output, len(self.classes) or 1

@@ -4,6 +4,8 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
+from treecompile.columns.schema import Distribution
+
 
 class Band(Struct, frozen=True, forbid_unknown_fields=True):
     """Held-out rows that were given much the same answer."""
@@ -54,3 +56,5 @@ class Training(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=Tr
     """A hash of the training rows, whatever their order."""
     version: str | None = None
     """Of the treecompile that made it. Files of format 1 have none."""
+    distributions: dict[str, Distribution] = {}
+    """Of the columns that the model reads."""

@@ -40,14 +40,6 @@ def listed(words: Iterable[str], last_joint: str = "or") -> str:
     return f"{', '.join(first)} {last_joint} {last}" if first else last
 
 
-def support(leaf: Leaf) -> str:
-    """`402 of 602 rows`."""
-    rows = sum(leaf.counts)
-    if not rows or leaf.label is None:
-        return "no training rows"
-    return f"{leaf.counts[leaf.label]:,} of {counted(rows, 'row')}"
-
-
 def percent(share: float) -> str:
     """Two digits that matter, and never 0% or 100% for a share that is neither."""
     rest = 100 * min(share, 1 - share)

@@ -1,6 +1,9 @@
 """A tree as a list of described nodes: what the text, the picture and the report all show."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
+from math import dist
+from statistics import fmean
 from typing import NamedTuple
 
 from treecompile.columns.schema import Column, Label
@@ -9,7 +12,7 @@ from treecompile.model.entropy import average_entropy, gain
 from treecompile.model.model import Model
 from treecompile.model.rules import Region, narrow
 from treecompile.model.tree import Category, Leaf, Node, Split, ThresholdSplit, Tree
-from treecompile.model.words import listed, plain, shown
+from treecompile.model.words import level_runs, listed, plain, points_text, shown
 
 
 class Entry(NamedTuple):
@@ -24,19 +27,32 @@ class Entry(NamedTuple):
     values: str
     """The values of that column which lead here: `<= 4.5 or missing`, `is "rent"`."""
     counts: tuple[int, ...]
+    means: tuple[float, ...]
+    """Over its rows, of the leaves' probabilities, numbers or points."""
     average_entropy: float
     gain: float
+    """In bits; for numbers and points, the variance between its branches' means."""
 
     @property
     def question(self) -> str:
         return "all rows" if self.parent is None else f"{plain(self.column)} {self.values}"
 
 
-def outline(model: Model, purpose: str, most_values: int | None = None) -> Iterator[Entry]:
-    """Parents first, each subtree in one run, and branches in the order of their rule numbers."""
-    tree = model.only_tree(purpose)
-    counts, columns = tree.counts(), {column.name: column for column in model.columns}
-    first_rules = _first_rules(tree)
+def counts_entropy(model: Model) -> bool:
+    """Whether splits are described by the information that they gain."""
+    return not (model.is_regression or model.ensemble)
+
+
+def outlines(model: Model, purpose: str, most_values: int | None = None) -> list[list[Entry]]:
+    """For each tree: parents first, each subtree in one run, branches by their rule numbers."""
+    trees = model.trees_with_rules(purpose)
+    return [list(_outline(model, at, most_values)) for at in range(len(trees))]
+
+
+def _outline(model: Model, at: int, most_values: int | None) -> Iterator[Entry]:
+    tree, columns = model.trees[at], {column.name: column for column in model.columns}
+    counts, first_rules = tree.counts(), _first_rules(tree)
+    means = _means(model, at, list(map(sum, counts)))
     pending: list[tuple[int, Region, int | None, int, bool, str, str]]
     pending = [(0, {}, None, 0, True, "", "")]
     while pending:
@@ -45,15 +61,60 @@ def outline(model: Model, purpose: str, most_values: int | None = None) -> Itera
         if not isinstance(node, Leaf):
             mixes, asked = [counts[child] for child in node.children], columns[node.column]
             left, gained = average_entropy(mixes), gain(mixes)
+            if not counts_entropy(model):
+                squares = (
+                    sum(counts[c]) * dist(means[c], means[index]) ** 2 for c in node.children
+                )
+                gained = sum(squares) / (sum(counts[index]) or 1)
             words = _branch_words(node, asked, region, most_values)
             branches = zip(node.children, branch_conditions(node, asked), words, strict=True)
             last_first = sorted(branches, key=lambda branch: -first_rules[branch[0]])
-            for at, (child, condition, taken) in enumerate(last_first):
+            for order, (child, condition, taken) in enumerate(last_first):
                 below = narrow(region, node.column, condition)
-                pending.append((child, below, index, depth + 1, at == 0, node.column, taken))
+                pending.append((child, below, index, depth + 1, order == 0, node.column, taken))
         yield Entry(
-            index, node, parent, depth, is_last, column, values, counts[index], left, gained
+            index,
+            node,
+            parent,
+            depth,
+            is_last,
+            column,
+            values,
+            counts[index],
+            means[index],
+            left,
+            gained,
         )
+
+
+def _means(model: Model, at: int, rows: list[int]) -> list[tuple[float, ...]]:
+    nodes = model.trees[at].nodes
+    means: list[tuple[float, ...]] = [()] * len(nodes)
+    for index, node in reversed(list(enumerate(nodes))):
+        if isinstance(node, Leaf):
+            means[index] = model.points(at, node) if model.ensemble else node.probabilities
+        else:
+            weights = [rows[child] for child in node.children] if rows[index] else None
+            by_figure = zip(*(means[child] for child in node.children), strict=True)
+            means[index] = tuple(fmean(figures, weights) for figures in by_figure)
+    return means
+
+
+def scorecard_terms(model: Model) -> list[str]:
+    """How a scorecard's points become its answer. Nothing for a tree."""
+    if (ensemble := model.ensemble) is None:
+        return []
+    start = points_text(model, model.starting_points)
+    terms = [f"Every row starts at {start} and adds the points of one rule in each tree."]
+    point = shown(float(ensemble.unscaled(1)))
+    if model.is_regression:
+        return [*terms, f"Each point is worth {point} in {plain(model.target)}."]
+    if model.event is None:
+        return [*terms, f"The class with most points wins. Each point is {point} in log-odds."]
+    event = plain(model.classes[model.event])
+    wins_ties = (model.event == 0) == (ensemble.ties == "first")
+    cutoff = int(not wins_ties if ensemble.cutoff is None else ensemble.cutoff)
+    return [*terms, f"From {cutoff:+} up the label is {event}. Each point is {point} in log-odds."]
 
 
 def _first_rules(tree: Tree) -> list[int]:
@@ -73,13 +134,13 @@ def mix(classes: Sequence[Label], counts: Sequence[int]) -> str:
 
 
 def importance(model: Model) -> dict[str, float]:
-    """Each column's share of all the information that the tree gains, largest first."""
-    bits = dict.fromkeys((column.name for column in model.columns), 0.0)
-    for entry in outline(model, "Column importance"):
+    """Each column's share of all that the splits gain, largest first."""
+    gains = dict.fromkeys((column.name for column in model.columns), 0.0)
+    for entry in chain.from_iterable(outlines(model, "Column importance")):
         if not isinstance(entry.node, Leaf):
-            bits[entry.node.column] += entry.gain * sum(entry.counts)
-    total = sum(bits.values()) or 1.0
-    return {name: bits[name] / total for name in sorted(bits, key=lambda name: -bits[name])}
+            gains[entry.node.column] += entry.gain * sum(entry.counts)
+    total = sum(gains.values()) or 1.0
+    return {name: gains[name] / total for name in sorted(gains, key=lambda name: -gains[name])}
 
 
 def _branch_words(
@@ -93,11 +154,16 @@ def _branch_words(
         words = [f"<= {shown(split.threshold)}", f"> {shown(split.threshold)}"]
         words[split.missing] += " or missing" * possible.missing
         return words
+    if column.kind == "text" and not column.categories and split.missing != split.other:
+        return ["is missing" if at == split.missing else "is not missing" for at in (0, 1)]
     rest = possible.intersect(branch_conditions(split, column)[split.other])
     values: list[Iterable[Category]] = list(split.groups)
     if rest.only is not None:
         values[split.other] = rest.only
-    groups = [[shown(value) for value in sorted(group)] for group in values]
+    groups = [
+        level_runs({*group}, column.categories) if column.ordered else [*map(shown, sorted(group))]
+        for group in values
+    ]
     for group in groups:
         if most_values and len(group) > most_values + 1:
             group[most_values:] = [f"{len(group) - most_values:,} more"]

@@ -10,10 +10,11 @@ from treecompile.emit.environment import render
 from treecompile.errors import import_extra
 from treecompile.model.model import Model
 from treecompile.model.tree import Leaf
-from treecompile.model.words import plain, support
+from treecompile.model.words import evidence, leaf_answer, plain
 from treecompile.notices import counted
-from treecompile.review.colours import REST, class_colours, stripes
-from treecompile.review.outline import Entry, outline
+from treecompile.review.colours import Palette
+from treecompile.review.figures import amount
+from treecompile.review.outline import Entry, outlines, scorecard_terms
 
 MOST_ENDS = 28
 _MOST_ENDS_ACROSS = 8
@@ -23,29 +24,31 @@ _LINE, _LINES = 26, 4
 
 class Box(NamedTuple):
     name: str
-    parent: int | None
+    parent: str | None
     edge: str
     kind: str
     title: str
     details: list[str]
-    counts: tuple[int, ...]
+    bar: list[tuple[str, float]]
 
 
 def to_dot(model: Model) -> str:
-    entries = {entry.position: entry for entry in outline(model, "A picture", most_values=4)}
-    boxes = list(_boxes(model, entries))
-    colours = class_colours(entries[0].counts)
-    legend = [
-        (c, plain(label)) for c, label in zip(colours, model.classes, strict=True) if c != REST
+    trees = outlines(model, "A picture", most_values=4)
+    palette = Palette(model, trees)
+    boxes = [
+        box
+        for at, entries in enumerate(trees)
+        for box in _boxes(model, at, {entry.position: entry for entry in entries}, palette)
     ]
     return render(
         "report/tree.dot.j2",
         target=plain(model.target),
         boxes=boxes,
         across=sum(box.kind != "split" for box in boxes) <= _MOST_ENDS_ACROSS,
-        legend=legend + [(REST, "other classes")] * (REST in colours),
-        stripes=lambda counts: stripes(colours, counts),
+        legend=palette.legend,
+        terms=scorecard_terms(model),
         text=_markup,
+        line=_escaped,
     )
 
 
@@ -65,32 +68,47 @@ def _draw(model: Model, kind: str) -> bytes:
     return bytes(graph.draw(format=kind, prog="dot"))
 
 
-def _boxes(model: Model, entries: dict[int, Entry]) -> Iterator[Box]:
+def _boxes(model: Model, tree: int, entries: dict[int, Entry], palette: Palette) -> Iterator[Box]:
     rules_below = dict.fromkeys(entries, 0)
     for entry in reversed(entries.values()):
         rules_below[entry.position] += isinstance(entry.node, Leaf)
         if entry.parent is not None:
             rules_below[entry.parent] += rules_below[entry.position]
-    opened = _opened(entries)
+    opened, prefix = _opened(entries), f"t{tree + 1}n" if model.ensemble else "n"
     visible = {0}.union(*opened.values())
     for entry in (entry for entry in entries.values() if entry.position in visible):
-        node, rows = entry.node, counted(sum(entry.counts), "row")
+        node, rows, name = (
+            entry.node,
+            counted(sum(entry.counts), "row"),
+            f"{prefix}{entry.position}",
+        )
         if isinstance(node, Leaf):
-            label = plain(model.classes[node.label or 0])
-            content = "leaf", label, [f"rule {node.rule}", support(node)]
+            details = [
+                f"rule {model.rule_name(tree, node)}",
+                *evidence(model, node).rsplit("; ", 1),
+            ]
+            content = "leaf", leaf_answer(model, tree, node), details
         elif entry.position in opened:
-            content = "split", plain(node.column), [f"gain {entry.gain:.3f}", rows]
+            content = "split", plain(node.column), [*_split_details(model, tree, entry), rows]
         else:
             content = "folded", f"{rules_below[entry.position]:,} more rules", [rows]
-        edge = entry.values.removeprefix("is ")
-        yield Box(f"n{entry.position}", entry.parent, edge, *content, entry.counts)
+        parent = None if entry.parent is None else f"{prefix}{entry.parent}"
+        yield Box(name, parent, entry.values.removeprefix("is "), *content, palette.bar([entry]))
         children = getattr(node, "children", ()) if entry.position in opened else ()
-        if hidden := [child for child in children if child not in visible]:
-            counts = tuple(map(sum, zip(*(entries[child].counts for child in hidden), strict=True)))
-            title = counted(sum(rules_below[child] for child in hidden), "more rule")
-            details = [counted(sum(counts), "row")]
-            name = f"rest{entry.position}"
-            yield Box(name, entry.position, "other values", "folded", title, details, counts)
+        if hidden := [entries[child] for child in children if child not in visible]:
+            title = counted(sum(rules_below[each.position] for each in hidden), "more rule")
+            details = [counted(sum(sum(each.counts) for each in hidden), "row")]
+            yield Box(
+                f"{name}rest", name, "other values", "folded", title, details, palette.bar(hidden)
+            )
+
+
+def _split_details(model: Model, tree: int, entry: Entry) -> list[str]:
+    if model.ensemble:
+        return [f"tree {tree + 1}"] * (entry.parent is None)
+    if model.is_regression:
+        return [f"mean {amount(entry.means[0], model.spread)}"]
+    return [f"gain {entry.gain:.3f}"]
 
 
 def _opened(entries: dict[int, Entry]) -> dict[int, list[int]]:
@@ -112,7 +130,11 @@ def _opened(entries: dict[int, Entry]) -> dict[int, list[int]]:
 
 
 def _markup(text: str) -> str:
-    """Wrapped, and escaped for a Graphviz HTML label, in which a backslash is special too."""
     lines = textwrap.wrap(text, _LINE, break_on_hyphens=False) or [" "]
     lines[_LINES:] = ["..."] if len(lines) > _LINES else []
-    return "<br/>".join(html.escape(line).replace("\\", "\\\\") for line in lines)
+    return "<br/>".join(map(_escaped, lines))
+
+
+def _escaped(line: str) -> str:
+    """For a Graphviz HTML label, in which a backslash is special too."""
+    return html.escape(line).replace("\\", "\\\\")

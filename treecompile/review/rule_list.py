@@ -4,57 +4,55 @@ import re
 from typing import NamedTuple
 
 from treecompile.model.model import Model
-from treecompile.model.rules import Region, rules
-from treecompile.model.words import formula, plain, support
+from treecompile.model.rules import rules
+from treecompile.model.tree import Leaf
+from treecompile.model.words import evidence, in_words, leaf_answer, plain
 from treecompile.notices import counted
-from treecompile.review.outline import mix
+from treecompile.review.outline import scorecard_terms
 
 MISSING_NOTE = 'A missing value meets a condition only where it says "missing".'
 
 
 class Listed(NamedTuple):
-    number: int
-    node: int
-    label: str
+    name: str
+    tree: int
+    leaf: Leaf
+    answer: str
     conditions: list[str]
-    rows: int
-    support: str
-    confidence: str
-    mix: str
-
-
-def conditions(region: Region) -> list[str]:
-    return [formula(plain(name), taken) for name, taken in region.items()] or ["always"]
+    evidence: str
 
 
 def listed_rules(model: Model) -> list[Listed]:
     found = []
-    for node, leaf, region in rules(model.only_tree("Listing rules"), model.columns):
-        label, rows = leaf.label or 0, sum(leaf.counts)
-        reachable = not any(condition.is_empty for condition in region.values())
-        found.append(
-            Listed(
-                leaf.rule or 0,
-                node,
-                plain(model.classes[label]),
-                conditions(region) if reachable else ["never: no row can reach this rule"],
-                rows,
-                support(leaf),
-                f"{leaf.counts[label] / rows:.1%}" if rows else "unknown",
-                mix(model.classes, leaf.counts),
-            )
-        )
+    for at, tree in enumerate(model.trees_with_rules("Listing rules")):
+        for _, leaf, region in rules(tree, model.columns):
+            reachable = not any(condition.is_empty for condition in region.values())
+            conditions = in_words(region) if reachable else ["never: no row can reach this rule"]
+            name, answer = model.rule_name(at, leaf), leaf_answer(model, at, leaf)
+            found.append(Listed(name, at, leaf, answer, conditions, evidence(model, leaf)))
     return found
+
+
+def how_to_read(model: Model) -> list[str]:
+    """Sentences that stand above a list of rules."""
+    notes = [*(scorecard_terms(model) or ["Every row meets exactly one rule."]), MISSING_NOTE]
+    if model.event is not None and model.threshold is not None and not model.ensemble:
+        event = plain(model.classes[model.event])
+        notes.append(f"The label is {event} from a probability of {model.threshold:g} up.")
+    elif model.training.balanced:
+        notes.append(
+            "Labels were chosen with the classes weighted equally; rates and counts were not."
+        )
+    return notes
 
 
 def rules_text(model: Model) -> str:
     blocks = [
-        f"Rule {rule.number}: {rule.label}  ({rule.support}, confidence {rule.confidence})\n  "
-        + "\n  and ".join(rule.conditions)
+        f"Rule {rule.name}: {rule.answer}  ({rule.evidence})\n  " + "\n  and ".join(rule.conditions)
         for rule in listed_rules(model)
     ]
-    heading = f"{counted(len(blocks), 'rule')} for {plain(model.target)}. {MISSING_NOTE}"
-    return "\n\n".join([heading, *blocks])
+    heading = [f"{counted(len(blocks), 'rule')} for {plain(model.target)}.", *how_to_read(model)]
+    return "\n\n".join(["\n".join(heading), *blocks])
 
 
 def to_markdown(model: Model) -> str:
@@ -62,12 +60,18 @@ def to_markdown(model: Model) -> str:
 
     return render(
         "report/rules.md.j2",
+        model=model,
         target=plain(model.target),
         rules=listed_rules(model),
-        note=MISSING_NOTE,
-        balanced=model.training.balanced,
+        notes=how_to_read(model),
         code=_code_span,
+        text=_escaped,
     )
+
+
+def _escaped(text: str) -> str:
+    """For a sentence that may hold a label."""
+    return re.sub(r"[\\`*_\[\]<>&|~#$@:]", r"\\\g<0>", text)
 
 
 def _code_span(text: str) -> str:

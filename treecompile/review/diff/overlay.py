@@ -1,15 +1,16 @@
-"""Lays one tree over another, and merges the cells in which their labels differ."""
+"""Lays one tree over another, and merges the cells in which their answers differ."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass
+from typing import Any
 
-from treecompile.columns.schema import Column, Kind, Label
+from treecompile.columns.schema import Column, Kind
 from treecompile.errors import TreecompileError
 from treecompile.model.conditions import Condition, branch_conditions
 from treecompile.model.model import Model
 from treecompile.model.tree import Leaf
-from treecompile.review.domain import Axis
+from treecompile.review.diff.domain import Axis
 
 MAX_CELLS = 2_000_000
 
@@ -20,38 +21,38 @@ Key = tuple[str, Kind]
 @dataclass(slots=True)
 class Cell:
     region: int
-    was: Label
-    now: Label
+    was: Any
+    now: Any
     pairs: list[tuple[int, int]]
     """The nodes of the old and new tree whose overlaps make it up."""
 
 
 class Side:
-    """One of the two trees."""
+    """One of the two trees, and the part of each leaf's answer that is being compared."""
 
-    def __init__(self, model: Model) -> None:
+    def __init__(self, model: Model, answer_of: Callable[[Leaf], Hashable]) -> None:
         self.nodes = model.only_tree("diff").nodes
         columns = {column.name: column for column in model.columns}
         self.branches: dict[int, tuple[Key, list[tuple[int, Condition]]]] = {}
-        self.labels: dict[int, Label] = {}
-        """For each node whose leaves all have one label, that label."""
+        self.answers: dict[int, Hashable] = {}
+        """For each node whose leaves all have one answer, that answer."""
         for index, node in reversed(list(enumerate(self.nodes))):
             if isinstance(node, Leaf):
-                self.labels[index] = model.classes[node.label or 0]
+                self.answers[index] = answer_of(node)
                 continue
             column = columns[node.column]
             taken = [_with_spellings(c, column) for c in branch_conditions(node, column)]
             pairs = list(zip(node.children, taken, strict=True))
             self.branches[index] = (column.name, column.kind), pairs
-            below = {self.labels.get(child) for child in node.children}
-            if len(below) == 1 and (label := below.pop()) is not None:
-                self.labels[index] = label
+            below = {self.answers.get(child) for child in node.children}
+            if len(below) == 1 and (answer := below.pop()) is not None:
+                self.answers[index] = answer
 
     def deciders(self) -> list[int]:
-        """For each node, the highest one on its path that already settles the label."""
+        """For each node, the highest one on its path that already settles the answer."""
         highest = list(range(len(self.nodes)))
         for index, node in enumerate(self.nodes):
-            if index in self.labels and not isinstance(node, Leaf):
+            if index in self.answers and not isinstance(node, Leaf):
                 for child in node.children:
                     highest[child] = highest[index]
         return highest
@@ -80,15 +81,17 @@ def axes_of(old: Side, new: Side) -> dict[Key, Axis]:
     return axes
 
 
-def changed_cells(old: Side, new: Side, axes: dict[Key, Axis]) -> list[Cell]:
+def changed_cells(
+    old: Side, new: Side, axes: dict[Key, Axis], differ: Callable[[Any, Any], bool]
+) -> list[Cell]:
     everything = sum(axis.mask for axis in axes.values())
     old_ways, new_ways = (_ways(side, axes) for side in (old, new))
     cells = []
     for old_node, outer in _settled(old, old_ways, everything):
-        was = old.labels[old_node]
+        was = old.answers[old_node]
         for new_node, region in _settled(new, new_ways, outer):
-            if was != new.labels[new_node]:
-                cells.append(Cell(region, was, new.labels[new_node], [(old_node, new_node)]))
+            if differ(was, new.answers[new_node]):
+                cells.append(Cell(region, was, new.answers[new_node], [(old_node, new_node)]))
         if len(cells) > MAX_CELLS:
             raise TreecompileError(
                 f"The models differ in over {MAX_CELLS:,} regions, too many to list. "
@@ -110,11 +113,11 @@ def _ways(side: Side, axes: dict[Key, Axis]) -> _Ways:
 
 
 def _settled(side: Side, ways: _Ways, region: int) -> Iterator[tuple[int, int]]:
-    """The region, divided among the nodes that settle its rows' labels."""
+    """The region, divided among the nodes that settle its rows' answers."""
     pending = [(0, region)]
     while pending:
         node, part = pending.pop()
-        if node in side.labels:
+        if node in side.answers:
             yield node, part
         else:
             pending += [(child, part & kept) for child, bits, kept in ways[node] if part & bits]
@@ -122,7 +125,7 @@ def _settled(side: Side, ways: _Ways, region: int) -> Iterator[tuple[int, int]]:
 
 def merge(cells: list[Cell], axes: dict[Key, Axis]) -> list[Cell]:
     """Join cells that differ in one column only, until no two can be said as one rule."""
-    by_change: dict[tuple[Label, Label], list[Cell]] = {}
+    by_change: dict[tuple[Hashable, Hashable], list[Cell]] = {}
     for cell in cells:
         by_change.setdefault((cell.was, cell.now), []).append(cell)
     merged = []

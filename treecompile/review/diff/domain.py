@@ -19,10 +19,15 @@ class Axis:
     def __init__(self, kind: Kind, conditions: Iterable[Condition], offset: int) -> None:
         values: set[Category] = {False, True} if kind == "boolean" else set()
         cuts = {inf}
+        orders = set()
         for condition in conditions:
+            orders.add(condition.order)
             values.update(condition.only or (), condition.excluded)
             cuts.update({condition.low, condition.high} - {-inf})
         self._kind, self._offset = kind, offset
+        # Runs of levels can be named by their ends only where both trees agree on the order.
+        order = orders.pop() if len(orders) == 1 else ()
+        self._order = order if values <= {*order} else ()
         if kind == "number":
             # Piece i is (cuts[i - 1], cuts[i]]; a listed number gets a piece of its own.
             points = [float(value) for value in values]
@@ -54,9 +59,9 @@ class Axis:
         bits = masked >> self._offset
         missing, bits = bool(bits >> self._size), bits & ((1 << self._size) - 1)
         if not bits & ~self._listed:
-            return Condition(only=self._values(bits), missing=missing)
+            return Condition(only=self._values(bits), missing=missing, order=self._order)
         if self._kind == "text":
-            return Condition(excluded=self._values(~bits), missing=missing)
+            return Condition(excluded=self._values(~bits), missing=missing, order=self._order)
         first, stop = (bits & -bits).bit_length() - 1, bits.bit_length()
         # Say "at most 3 and not 3", rather than "at most 2.9999999999999996".
         stop += self._listed >> stop & 1

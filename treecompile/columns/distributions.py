@@ -1,0 +1,83 @@
+"""How a column's training values were spread, kept so that drift can be told later."""
+
+from collections.abc import Sequence
+from math import floor, isfinite, log10
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from treecompile.columns.schema import Column, Distribution
+from treecompile.columns.table import MISSING, NEW, Values
+from treecompile.kernels import in_parallel
+
+_QUANTILES = np.array([0.01, 0.1, 0.25, 0.5, 0.75, 0.9, 0.99])
+_FEWEST_ROWS = 5
+"""On either side of an edge, so that none is one row's own."""
+_BLOCK_ROWS = 65_536
+
+
+def edges_of(values: NDArray[Any], rows: NDArray[Any]) -> tuple[float, ...]:
+    """Rounded quantiles, given rising values and the rows of each.
+
+    Each ends in a 5 that few values will have, so that how they are stored plays no part.
+    """
+    if not len(values):
+        return ()
+    below = rows.cumsum()
+    ranks = np.clip(_QUANTILES * below[-1], _FEWEST_ROWS, max(below[-1] - _FEWEST_ROWS, 0))
+    found = sorted({x for x in values[below.searchsorted(ranks)].tolist() if abs(x) < 1e300})
+    gaps, is_whole = np.diff(found).tolist(), not (np.modf(values)[0]).any()
+    edges = set()
+    for at, quantile in enumerate(found):
+        gap = min(gaps[max(at - 1, 0) : at + 1], default=abs(quantile) or 1)
+        power = max(floor(log10(gap)), 0 if is_whole else -300)
+        if isfinite(steps := quantile / 10.0**power):
+            # Both sides of the least and the greatest, beyond which training may have had nothing.
+            sides = (-1, 0) if quantile in (values[0], values[-1]) else (0,)
+            nearest = round(steps)
+            edges |= {float(f"{10 * (nearest + side) + 5}e{power - 1}") for side in sides}
+    return tuple(sorted(edges))
+
+
+def count_cells(values: Values, edges: Sequence[float]) -> NDArray[np.int64]:
+    """The cells that are missing, that are a new category, and that are at most each edge."""
+    counts, data = np.zeros(2 + len(edges), np.int64), values.data
+    if values.column.kind != "number":
+        counts[:] = np.count_nonzero(data == MISSING), np.count_nonzero(data == NEW)
+        return counts
+    for start in range(0, len(data), _BLOCK_ROWS):
+        block = np.ascontiguousarray(data[start : start + _BLOCK_ROWS], np.float64)
+        counts[0] += np.count_nonzero(np.isnan(block))
+        counts[2:] += np.array([np.count_nonzero(block <= edge) for edge in edges], np.int64)
+    return counts
+
+
+def distribution_of(
+    rows: int, edges: tuple[float, ...], counts: NDArray[np.int64], seen_once: int
+) -> Distribution:
+    """`counts` are those of `count_cells`, and `seen_once` the categories with a single row."""
+    missing, _, *at_most = counts.tolist()
+    shares = tuple(round(count / max(rows - missing, 1), 5) for count in at_most)
+    return Distribution(rows, round(missing / rows, 5), round(seen_once / rows, 5), edges, shares)
+
+
+def distributions_in_memory(
+    features: Sequence[Values], used: Sequence[Column], sampled: NDArray[Any]
+) -> dict[str, Distribution]:
+    """The edges come from the rows at the positions `sampled`, and the shares from them all."""
+
+    def describe(values: Values) -> Distribution:
+        data, edges, seen_once = values.data, tuple[float, ...](), 0
+        if values.column.kind == "number":
+            some = data[sampled].astype(np.float64)
+            edges = edges_of(*np.unique(some[~np.isnan(some)], return_counts=True))
+        elif values.column.categories:
+            seen_once = int((np.bincount(data + np.intp(1))[1:] == 1).sum())
+        return distribution_of(len(data), edges, count_cells(values, edges), seen_once)
+
+    by_name = {values.column.name: values for values in features}
+    chosen = [by_name[column.name] for column in used if column.name in by_name]
+    is_large = bool(chosen) and len(chosen[0].data) > _BLOCK_ROWS
+    found = in_parallel(describe, chosen) if is_large else map(describe, chosen)
+    return {values.column.name: each for values, each in zip(chosen, found, strict=True)}

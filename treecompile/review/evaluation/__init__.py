@@ -1,0 +1,1 @@
+"""How a model does on rows whose true answers are known."""
