@@ -9,6 +9,7 @@ import importlib.util
 import logging
 import math
 import os
+import re
 import shutil
 import signal
 import socket
@@ -295,7 +296,7 @@ class ClickHouse(Engine):
         atexit.register(self.source.close)
 
     def execute(self, sql):
-        if not sql.lstrip().upper().startswith(("SELECT", "WITH", "--")):
+        if not re.match(r"(\s|--.*\n)*(SELECT|WITH)", sql):
             self.source.query(sql)
             return []
         table = self.source.query(sql, "ArrowTable")

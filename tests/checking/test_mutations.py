@@ -113,3 +113,38 @@ def test_a_changed_leaf_of_an_ensemble_is_caught(tmp_path):
     path = write(models.stumps(20), "py", tmp_path)
     path.write_text(path.read_text().replace("-= 0.01", "-= 0.010001", 1))
     assert tc.verify(models.stumps(20), path).n_different
+
+
+def changed_sums(model):
+    """A point more on each rule in turn."""
+    for at, tree in enumerate(model.trees):
+        for index, node in enumerate(tree.nodes):
+            if isinstance(node, Leaf):
+                leaf = replace(node, scores=(node.scores[0] + 1, *node.scores[1:]))
+                changed = replace(tree, nodes=(*tree.nodes[:index], leaf, *tree.nodes[index + 1 :]))
+                yield replace(model, trees=(*model.trees[:at], changed, *model.trees[at + 1 :]))
+
+
+@pytest.mark.parametrize("target", ["py", "sqlite"])
+def test_a_point_more_on_any_rule_of_a_scorecard_is_caught(target, tmp_path):
+    model = models.scorecard(cutoff=-50.0, seed=1)
+    caught = [not tc.verify(model, write(m, target, tmp_path)) for m in changed_sums(model)]
+    assert sum(caught) == tc.verify(model, write(model, target, tmp_path)).rules_covered > 5
+
+
+@pytest.mark.parametrize("target", ["py", "c", "sqlite"])
+@pytest.mark.parametrize("cutoff", [-49.0, -100.0])
+def test_a_moved_cutoff_is_caught(target, cutoff, tmp_path):
+    stale = write(models.scorecard(cutoff=cutoff, seed=1), target, tmp_path)
+    assert tc.verify(models.scorecard(cutoff=-50.0, seed=1), stale).n_different
+
+
+@pytest.mark.parametrize("target", ["py", "mjs", "c", "sqlite"])
+def test_a_predicted_number_that_is_off_in_its_last_digit_is_caught(target, tmp_path):
+    def with_value(value):
+        leaves = Leaf(1, None, (3,), (value,)), Leaf(2, None, (3,), (1.0,))
+        tree = models.tree_of(models.at_most("x", 1, *leaves))
+        return models.model_of(models.stumps(1).columns, [tree], ())
+
+    stale = write(with_value(nextafter(1e-9, 1)), target, tmp_path)
+    assert tc.verify(with_value(1e-9), stale).n_different

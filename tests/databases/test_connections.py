@@ -1,11 +1,16 @@
 import datetime
 import socket
+import subprocess
+import sys
 import traceback
 from pathlib import Path
+from urllib.parse import quote
 
 import pandas as pd
 import pytest
 
+import treecompile as tc
+from tests.emit import models
 from tests.engines import ENGINES, PASSWORD, engine, require_module
 from treecompile.engines.addresses import name_parts, redact
 from treecompile.engines.registry import connect, dialect_of, is_database
@@ -96,3 +101,95 @@ def test_passwords_are_hidden_in_options_and_in_pieces():
 def test_a_dot_divides_a_table_name_unless_it_is_quoted():
     assert name_parts('sales."q1.2024"') == ["sales", "q1.2024"]
     assert name_parts('a"b') == ['a"b']
+
+
+@pytest.mark.parametrize("scheme", ["postgres", "mysql", "oracle"])
+@pytest.mark.parametrize("account", ["me@corp:hunter2", "me@corp:a/b?hunter2#", "me:hunter2%zz"])
+def test_no_command_repeats_a_password(scheme, account, tmp_path):
+    tc.save(models.loans(), tmp_path / "score.sql", dialect="postgres")
+    with socket.socket() as silent:
+        silent.bind(("127.0.0.1", 0))
+        url = f"{scheme}://{account}@127.0.0.1:{silent.getsockname()[1]}/shop"
+        for attempt in (
+            lambda: tc.train(url),
+            lambda: tc.train(url, table="t1"),
+            lambda: tc.train(Path(url)),
+            lambda: tc.load(url),
+            lambda: models.loans().predict(url),
+            lambda: tc.to_sql(models.loans(), db=url),
+            lambda: tc.verify(models.loans(), tmp_path / "score.sql", db=url),
+            lambda: tc.verify(models.loans(), url),
+            lambda: tc.save(models.loans(), url),
+        ):
+            with pytest.raises(TreecompileError) as caught:
+                attempt()
+            assert "hunter2" not in "".join(traceback.format_exception(caught.value))
+
+
+def test_postgres_takes_every_url_that_libpq_takes(monkeypatch):
+    server = engine("postgres")
+    server.execute("CREATE SCHEMA IF NOT EXISTS annex")
+    server.load("annex.only_there", pd.DataFrame({"n": [1]}))
+    account, place = f"reader:{quote(PASSWORD, safe='')}", f"127.0.0.1:{server.port}"
+    path = "options=-c%20search_path%3Dannex"
+    with socket.socket() as silent:
+        silent.bind(("127.0.0.1", 0))
+        monkeypatch.setenv("PGPORT", str(server.port))
+        for url in (
+            f"postgresql://{account}@{place}/t%65sts?{path}",
+            f"postgres://{account}@{place}?dbname=tests&{path}",
+            f"postgresql://{account}@127.0.0.1:{silent.getsockname()[1]},{place}/tests?{path}",
+            f"postgresql://{account}@127.0.0.1/tests?{path}&application_name=me@corp",
+            f"postgresql:///tests?host=127.0.0.1&user=postgres&{path}",
+        ):
+            with connect(url) as database:
+                assert list(database.columns("only_there")) == ["n"], url
+
+
+def test_postgres_money_domains_and_endless_dates_train_and_score(tmp_path):
+    server = engine("postgres")
+    server.execute("""
+        CREATE DOMAIN years AS int CHECK (VALUE >= 0); CREATE DOMAIN flag AS boolean;
+        CREATE TABLE odd_types AS SELECT (n % 20 * 100.5)::money AS fee, (n % 7)::years AS age,
+            (n % 3 = 0)::flag AS late, 'infinity'::timestamp AS ends,
+            CASE WHEN n % 20 > 9 AND n % 7 > 1 OR n % 3 = 0 THEN 'yes' ELSE 'no' END AS y
+        FROM generate_series(1, 420) AS n""")
+    model = tc.train(server.source, table="odd_types", prune=False)
+    assert {c.name: c.kind for c in model.columns} == {
+        "age": "number",
+        "fee": "number",
+        "late": "boolean",
+    }
+    assert tc.evaluate(model, server.source, table="odd_types").accuracy == 1
+    tc.save(model, tmp_path / "score.sql", db=server.source)
+    assert tc.verify(model, tmp_path / "score.sql", data=server.source).data_rows == 420
+    assert tc.verify(model, tmp_path / "score.sql", db=server.source)
+
+
+def test_a_clickhouse_enum_is_text_whatever_its_labels():
+    server = engine("clickhouse")
+    kind = "Enum8('appointment' = 1, 'map' = 2)"
+    server.load("visits", pd.DataFrame({"x": ["appointment", "map"]}), {"x": kind})
+    with connect(server.source) as database:
+        assert database.columns("visits")["x"].kind == "text"
+        assert database.rows("SELECT x FROM visits") == [("appointment",), ("map",)]
+
+
+@pytest.mark.parametrize("url", ["sqlite:///{name}", "sqlite:///{path}", "sqlite://{path}"])
+def test_a_files_url_may_be_relative_or_absolute(url, monkeypatch):
+    engine("sqlite").load("t1", pd.DataFrame({"n": [1]}))
+    path = Path(engine("sqlite").source)
+    monkeypatch.chdir(path.parent)
+    with connect(url.format(name=path.name, path=path)) as database:
+        assert database.rows("SELECT n FROM t1") == [(1,)]
+
+
+def test_compiling_sql_imports_no_driver(tmp_path):
+    tc.save(models.scorecard(), tmp_path / "model.json")
+    line = "-X importtime -m treecompile compile model.json -o score.sql --dialect duckdb"
+    done = subprocess.run(
+        [sys.executable, *line.split()], cwd=tmp_path, capture_output=True, text=True
+    )
+    imported = {entry.split("|")[-1].strip() for entry in done.stderr.splitlines()}
+    assert done.returncode == 0 and "jinja2" in imported
+    assert not imported & {"duckdb", "psycopg", "pymysql", "pyspark", "sqlite3", "numpy", "pyarrow"}

@@ -34,21 +34,21 @@ SAMPLES = {
 }
 
 
-def write(model, target, folder, **sql):
+def write(model, target, folder, **options):
     if target in LANGUAGES:
         if LANGUAGES[target]:
             require_program(LANGUAGES[target])
         path = folder / f"Predict.{target}"
-        tc.save(model, path)
+        tc.save(model, path, **options)
     else:
         path = folder / "score.sql"
-        tc.save(model, path, dialect=engine(target).dialect, **sql)
+        tc.save(model, path, dialect=engine(target).dialect, **options)
     return path
 
 
-def verified(model, target, folder, data=None, **sql):
+def verified(model, target, folder, data=None, **options):
     """The report, which must be a pass."""
-    path = write(model, target, folder, **sql)
+    path = write(model, target, folder, **options)
     db = None if target in (*LANGUAGES, *EMBEDDED) else engine(target).source
     report = tc.verify(model, path, db=db, data=data)
     assert report, str(report)

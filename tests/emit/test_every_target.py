@@ -1,3 +1,5 @@
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -89,3 +91,28 @@ def test_a_learnt_tree_gives_its_own_answers_on_new_rows(seed, textbook, name, t
         engine(dialect).load("fresh", new)
         rows = engine(dialect).execute(tc.to_sql(model, dialect, table="fresh"))
         assert [row[-1] for row in rows] == expected
+
+
+@pytest.mark.parametrize("target", ["py", "mjs", "c", "java", "sqlite"])
+def test_a_renamed_column_is_verified_and_the_file_keeps_the_models_id(target, tmp_path):
+    model, rename = models.loans(), {"Income": "Home", "Home": "lives in"}
+    old = pd.DataFrame({"Records": ["yes"], "Income": [1.0], "Home": ["rent"], "Member": [True]})
+    assert verified(model, target, tmp_path, data=old, rename=rename).data_rows == 1
+    text = write(model, target, tmp_path, rename=rename).read_text()
+    assert model.id in text and '"Income"' not in text and "lives" in text
+
+
+@pytest.mark.parametrize(
+    ("rename", "cause"),
+    [({"Incme": "x"}, "Did you mean"), ({"Income": "Home"}, "of its own"), (["Income"], "OLD=NEW")],
+)
+def test_a_rename_that_cannot_be_meant_is_refused(rename, cause):
+    with pytest.raises(tc.TreecompileError, match=cause):
+        tc.to_python(models.loans(), rename=rename)
+
+
+@pytest.mark.parametrize(
+    "write_code", [tc.to_python, tc.to_c, partial(tc.to_sql, dialect="duckdb")]
+)
+def test_comments_name_a_run_of_ordered_levels_by_its_ends(write_code):
+    assert "grade is B2 to D1" in write_code(models.graded())

@@ -80,3 +80,52 @@ def test_ten_thousand_leaves_of_java_are_in_methods_that_the_jit_compiles(tmp_pa
 def test_a_file_name_that_no_java_class_can_have_is_refused(name, tmp_path):
     with pytest.raises(tc.TreecompileError, match="cannot name the Java class"):
         tc.save(models.loans(), tmp_path / f"{name}.java")
+
+
+@pytest.mark.parametrize("flag", ["-ffast-math", "-Ofast", "-ffinite-math-only"])
+def test_c_does_not_build_where_missing_numbers_would_go_unseen(flag, tmp_path):
+    command = ["cc", flag, "-c", write(models.loans(), "c", tmp_path)]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode and "-fno-fast-math" in done.stderr
+
+
+@pytest.mark.parametrize("included", ["h", "c"])
+def test_two_c_models_go_into_one_program(included, tmp_path):
+    credit, fraud = models.loans(), models.loans(threshold=50.0)
+    tc.save(credit, tmp_path / "credit.c", tmp_path / "credit.h")
+    tc.save(fraud, tmp_path / "fraud.c", tmp_path / "fraud.h")
+    (tmp_path / "main.c").write_text(f"""
+    #include <stdio.h>
+    #include "credit.{included}"
+    #include "fraud.{included}"
+    int main(void) {{
+        credit_row one = {{.records = "yes", .income = 100}};
+        fraud_row other = {{.records = "yes", .income = 100}};
+        printf("%s %s %s", credit_predict(&one).label, fraud_predict(&other).label, FRAUD_MODEL_ID);
+    }}""")
+    linked = ["credit.c", "fraud.c"] * (included == "h")
+    run("cc", "-Wall", "-Werror", "main.c", *linked, "-o", "main", cwd=tmp_path)
+    assert run("./main", cwd=tmp_path) == f"bad good {fraud.id}"
+    assert tc.verify(credit, tmp_path / "credit.c")
+
+
+def test_a_misspelt_column_fails_typescripts_strict_check(tmp_path):
+    tc.save(models.loans(), tmp_path / "predict.mjs", tmp_path / "predict.d.mts")
+    tc.save(models.scorecard(()), tmp_path / "price.d.mts")
+    call = """import { predict } from "./predict.mjs";
+    export const label: "bad" | "good" =
+      predict({ Records: "yes", %s: 1, Home: null, Member: true }).label;"""
+    (tmp_path / "right.mts").write_text(call % "Income")
+    (tmp_path / "wrong.mts").write_text(call % "Incme")
+    options = ["--strict", "--noEmit", "--module", "nodenext"]
+    command = [require_program("tsc"), *options, "right.mts", "wrong.mts", "price.d.mts"]
+    errors = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True).stdout
+    assert re.findall(r"^(\S+)\(\d", errors, re.MULTILINE) == ["wrong.mts"] and "Incme" in errors
+
+
+def test_java_takes_a_package(tmp_path):
+    tc.save(models.loans(), tmp_path / "Credit.java", package="com.shop.risk")
+    assert "\npackage com.shop.risk;\n" in (tmp_path / "Credit.java").read_text()
+    assert tc.verify(models.loans(), tmp_path / "Credit.java")
+    with pytest.raises(tc.TreecompileError, match="Java package"):
+        tc.to_java(models.loans(), package="com.new")

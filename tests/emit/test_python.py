@@ -138,3 +138,19 @@ def test_missing_text_joins_a_list_of_categories(tmp_path):
     assert 'if home in {"a", "b", ""}:' in tc.to_python(model)
     predict = imported(model, tmp_path)["predict"]
     assert [predict({"home": home}) for home in (None, "a", "new")] == ["yes", "yes", "no"]
+
+
+def test_the_rule_the_columns_and_the_trees_own_function_are_public(code):
+    assert code["rule"](ROW) == code["decide"](100.0, "rent", "yes", True) == 1
+    assert set(code["COLUMNS"]) == set(code["Row"].__annotations__) == set(ROW)
+    assert code["MODEL_ID"] == models.loans().id
+
+
+def test_a_dataframe_in_place_of_a_row_is_told_what_to_do(code):
+    with pytest.raises(TypeError, match="to_dict"):
+        code["predict"](pd.DataFrame([ROW]))
+
+
+def test_without_its_script_the_file_imports_nothing_for_one(tmp_path):
+    path = write(models.loans(), "py", tmp_path, script=False)
+    assert "csv" not in path.read_text() and tc.verify(models.loans(), path)
