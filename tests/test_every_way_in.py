@@ -114,9 +114,10 @@ def variants():
 
 
 @cache
-def learnt(seed, folders):
+def learnt(seed, base):
     """A folder with a CSV file for each column, and a model for each."""
-    folder, models = folders.mktemp("ways"), {}
+    folder, models = base / f"ways-{seed}", {}
+    folder.mkdir()
     for name, (cells, _, labels) in table(seed).items():
         rows = pd.DataFrame({"ids": "1041,97", name: cells, "y": labels})
         rows.to_csv(folder / f"{name}.csv", index=False)
@@ -163,7 +164,7 @@ def ways_in_memory(seed, folder, model, name, kind):
 
 @pytest.mark.parametrize("seed", SEEDS)
 def test_files_frames_and_predict_py_agree(seed, tmp_path_factory):
-    folder, models = learnt(seed, tmp_path_factory)
+    folder, models = learnt(seed, tmp_path_factory.getbasetemp())
     found = []
     for name, kind in variants():
         found += faults(seed, name, kind, ways_in_memory(seed, folder, models[name], name, kind))
@@ -203,7 +204,7 @@ def ways_in_engine(name, model, column, folder):
 @pytest.mark.parametrize("name", ENGINES)
 def test_every_engine_agrees_under_each_plausible_type(name, tmp_path_factory):
     seed = SEEDS[ENGINES.index(name) % len(SEEDS)]
-    folder, models = learnt(seed, tmp_path_factory)
+    folder, models = learnt(seed, tmp_path_factory.getbasetemp())
     frame, types = pd.DataFrame({"n": range(N_ROWS)}), {}
     for column, kind in variants():
         cells = stored(seed, column, "double" if (name, kind) == ("sqlite", "decimal") else kind)

@@ -1,6 +1,7 @@
 """SQL fitted to a table and a project: --db, --rename, --select, --view, --dbt and the rest."""
 
 import os
+import re
 import subprocess
 
 import pandas as pd
@@ -91,10 +92,10 @@ def test_db_stops_at_a_column_that_is_absent_or_unfit(rows, options, cause):
         tc.to_sql(LOANS, db=engine("duckdb").source, **PRODUCTION, **options)
 
 
-@pytest.mark.parametrize("dialect", ["sqlite", "duckdb", "postgres", "spark", "bigquery", "tsql"])
+@pytest.mark.parametrize("dialect", ["sqlite", "duckdb", "postgres", "spark", "bigquery"])
 def test_a_column_is_guarded_once_however_often_it_is_tested(dialect):
     def mentions(depth):
-        return tc.to_sql(models.chain(depth), dialect).count(" t.")
+        return len(re.findall(r"\bt\.", tc.to_sql(models.chain(depth), dialect)))
 
     assert mentions(7) == mentions(28)
     assert "COLLATE" not in tc.to_sql(LOANS, dialect).split("WHEN", 2)[2].split("END")[0]

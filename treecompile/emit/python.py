@@ -33,8 +33,10 @@ from treecompile.options import from_keywords
 _RESERVED = {*keyword.kwlist, "bool", "decide", "isnan", "row", "str", "type"}
 _RESERVED_IN_SUMS = {"points", "rules", "total", "totals"}
 _KINDS = ("number", "text", "boolean")
-_OBJECT_AS_TEXT = re.compile(r"[(\[]\S+, \S+[)\]]|\d{4}-\d\d-\d\d.*")
-"""How an interval from `pd.cut`, or a date, reads as a category."""
+# How an interval from `pd.cut`, and a date, read as a category.
+_END = r"-?(inf|(0|[1-9]\d*)(\.\d+)?(e[+-]\d+)?)"
+_INTERVAL = re.compile(rf"[(\[]{_END}, {_END}[)\]]", re.ASCII)
+_DATE = re.compile(r"\d{4}-\d\d-\d\d.*")
 _LONGEST_CHAIN = 2000
 """Python's compiler recurses at each `elif`, and gives up before 3,000."""
 _MANY_RULES = 2000
@@ -120,6 +122,7 @@ def to_python(model: Model, **keywords: Any) -> str:
         wordings=[] if model.ensemble else list(_wordings(model)),
         reasons=_reasons(model) if model.is_scorecard else [],
         stand_ins={c.name: _stand_ins(c, own) for c, own in texts if _may_be_objects(c)},
+        has_intervals=any(_are_intervals(column) for column, _ in texts),
         tested={column.name: _tested(column, own) for column, own in texts},
         marks=_set(MISSING_MARKS),
         condition=partial(SYNTAX.condition, names=variables),
@@ -161,11 +164,22 @@ def _imports(model: Model, tests: dict[str, list[Test]], script: bool) -> list[s
 
 
 def _may_be_objects(column: Column) -> bool:
-    return may_be_typed(column) or all(map(_OBJECT_AS_TEXT.fullmatch, column.categories))
+    return (
+        may_be_typed(column) or _are_intervals(column) or all(map(_DATE.match, column.categories))
+    )
+
+
+def _are_intervals(column: Column) -> bool:
+    return bool(column.categories) and all(map(_INTERVAL.fullmatch, column.categories))
 
 
 def _stand_ins(column: Column, tests: list[Test]) -> str:
-    meanings = stand_ins(column, {value for test in tests for value in test.values})
+    tested = {value for test in tests for value in test.values}
+    if _are_intervals(column):
+        # pandas writes the same interval with and without a point, so it is known by its ends.
+        ends = ((text[1:-1].replace("inf", "1e999"), text) for text in column.categories)
+        return _dict((f"({pair})", text_literal(text)) for pair, text in ends)
+    meanings = stand_ins(column, tested)
     return _dict((SYNTAX.number(number), text_literal(text)) for number, text in meanings.items())
 
 
