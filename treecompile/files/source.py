@@ -13,7 +13,7 @@ from treecompile.files.cells import Cells, as_text
 from treecompile.files.notes import Notes, quoted
 from treecompile.files.numbers import Notation, Parsed
 
-BATCH_CELLS = 500_000
+BATCH_CELLS = 1_000_000
 _NAME_THE_MARK = "Name the decimal mark: --decimal '.' or --decimal ','"
 
 

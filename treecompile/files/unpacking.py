@@ -49,38 +49,47 @@ def unpack(
 def _plain_numbers(series: pd.Series[Any], source: Source) -> tuple[NDArray[Any], bool] | None:
     """What `parse_numbers` would give, far sooner, and whether any cell was a mark for missing."""
     texts, name = arrow_texts(series), str(series.name)
-    if texts is None or _cast(texts[:_ROWS_TRIED_FIRST]) is None:
+    if texts is None or _cast(texts[:_ROWS_TRIED_FIRST], pa.float64()) is None:
         return None
-    if (cast := _cast(texts)) is None or cast[0].null_count == len(texts):
-        return None
-    numbers, cells = cast[0].to_numpy(), cast[1]
-    has_points = any(b"." in text for text in text_bytes(cells))
+    has_points = _holds(texts, b".")
     if has_points and not source.notation_of(name).takes_points:
         return None
-    if not (np.abs(np.modf(numbers[:_ROWS_TRIED_FIRST])[0]) > 0).any():
-        could_be_code = pc.and_(pc.starts_with(cells, "0"), pc.greater(pc.binary_length(cells), 1))
-        if pc.any(could_be_code).as_py() and not (np.abs(np.modf(numbers)[0]) > 0).any():
-            return None
-        if not (has_points or cells.null_count):
-            with suppress(pa.ArrowInvalid):
-                numbers = cells.cast(pa.int64()).to_numpy()
+    # Arrow would read 0x1F as a whole number.
+    is_whole = not (has_points or texts.null_count or _holds(texts, b"x", b"X"))
+    cast = (is_whole and _cast(texts, pa.int64())) or _cast(texts, pa.float64())
+    if cast is None or cast[0].null_count == len(texts):
+        return None
+    numbers, cells = cast[0].to_numpy(), cast[1]
     if numbers.dtype.kind == "f" and max(np.nanmax(numbers), -np.nanmin(numbers)) >= 2**53:
         return None
-    if has_points:
+    if not _has_fractions(numbers[:_ROWS_TRIED_FIRST]):
+        zeros = cells.filter(pc.starts_with(cells, "0"))
+        if (pc.max(pc.binary_length(zeros)).as_py() or 0) > 1 and not _has_fractions(numbers):
+            return None
+    if has_points and _holds(cells, b"."):
         source.marks[name] = "."
     return numbers, cells.null_count > texts.null_count
 
 
-def _cast(texts: Any) -> tuple[Any, Any] | None:
+def _cast(texts: Any, kind: Any) -> tuple[Any, Any] | None:
     """The numbers, and their texts without spaces or marks. None if any cell is something else."""
     with suppress(pa.ArrowInvalid):
-        numbers = texts.cast(pa.float64())
-        if not pc.any(pc.is_nan(numbers)).as_py():
-            return numbers, texts
+        # Of all that Arrow reads as a number, only the spellings of NaN have an A.
+        if not _holds(texts, b"a", b"A"):
+            return texts.cast(kind), texts
     texts = pc.ascii_trim_whitespace(texts)
     is_plain = pc.match_substring_regex(texts, _PLAIN)
     others = texts.filter(pc.invert(is_plain)).unique()
-    if not all(is_missing_mark(text.as_py()) for text in others):
-        return None
-    texts = pc.if_else(is_plain, texts, None)
-    return texts.cast(pa.float64()), texts
+    if all(is_missing_mark(text.as_py()) for text in others):
+        texts = pc.if_else(is_plain, texts, None)
+        with suppress(pa.ArrowInvalid):
+            return texts.cast(kind), texts
+    return None
+
+
+def _holds(texts: Any, *characters: bytes) -> bool:
+    return any(character in text for text in text_bytes(texts) for character in characters)
+
+
+def _has_fractions(numbers: NDArray[Any]) -> bool:
+    return numbers.dtype.kind == "f" and bool((np.abs(np.modf(numbers)[0]) > 0).any())

@@ -6,6 +6,7 @@ import datetime
 import gzip
 import sys
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from decimal import Decimal
 from functools import partial
 from itertools import chain
@@ -75,12 +76,20 @@ def _lines(columns: list[Any], separator: str) -> Iterator[bytes]:
 
 
 def _write_rows(frames: Frames, file: IO[bytes], separator: str) -> None:
-    for number, frame in enumerate(frames):
-        if number == 0:
-            file.writelines(
-                _lines([pa.chunked_array([[name]]) for name in frame.columns], separator)
-            )
-        file.writelines(_lines([_texts(series) for _, series in frame.items()], separator))
+    """Each batch is written while the next is being scored."""
+
+    def write(columns: list[Any]) -> None:
+        file.writelines(_lines(columns, separator))
+
+    with ThreadPoolExecutor(1) as writer:
+        written = None
+        for frame in frames:
+            written = written or writer.submit(write, [pa.chunked_array([[n]]) for n in frame])
+            columns = [_texts(series) for _, series in frame.items()]
+            written.result()
+            written = writer.submit(write, columns)
+        if written:
+            written.result()
 
 
 def _write_delimited(frames: Frames, path: Path, separator: str, opener: Any = open) -> None:

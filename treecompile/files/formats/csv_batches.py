@@ -5,6 +5,7 @@ import csv
 from collections import deque
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any
@@ -25,6 +26,7 @@ _BLOCK_BYTES = 2**20
 """Arrow reads a few dozen blocks ahead, so small ones keep memory small."""
 _BYTES_PER_COLUMN = 2**11
 """A block of a wide table still has to hold many rows."""
+_ALL_ROWS = 2**62
 
 Uneven = list[tuple[int, str]]
 """Rows with another number of fields, which Arrow hands back: their positions and text."""
@@ -38,15 +40,16 @@ class Body:
     first_line: int | None
     width: int
     """The usual number of fields, with any empty ones at the end."""
+    has_quotes: bool
+    """Without any, no cell can hold a line break."""
 
 
 def read_batches(body: Body, rows: RowFilter, streamed: bool) -> Iterator[pd.DataFrame]:
     """At least one frame, and only one unless `streamed`."""
-    batches = _tidied(body, rows, batch_rows(len(rows.names)))
     if streamed:
-        batches = _one_ahead(batches)
+        batches = _one_ahead(_tidied(body, rows, batch_rows(len(rows.names))))
     else:
-        tables, lines = zip(*batches, strict=True)
+        tables, lines = zip(*_tidied(body, rows, _ALL_ROWS), strict=True)
         batches = iter([(pa.concat_tables(tables), np.concatenate(lines))])
     for table, numbers in batches:
         columns = map(pd.arrays.ArrowExtensionArray, table.columns)
@@ -68,7 +71,7 @@ def _tidied(body: Body, rows: RowFilter, size: int) -> Iterator[tuple[Any, NDArr
     last: tuple[int, str | None] | None = None
     try:
         for table, uneven in _parsed(body, size):
-            lines, line = _line_numbers(table, uneven, line)
+            lines, line = _line_numbers(table, uneven, line, body.has_quotes)
             is_even = np.ones(len(lines), bool)
             is_even[[at for at, _ in uneven]] = False
             if len(lines):
@@ -107,23 +110,26 @@ def _parsed(body: Body, size: int) -> Iterator[tuple[Any, Uneven]]:
         return table, among
 
     try:
-        for batch in _blocks(body, schema, uneven):
-            held = pa.concat_tables([held, pa.table(batch)])
-            while len(held) > size or len(uneven) > size:
-                yield (taken := take(size))
-                if not len(taken[0]):
-                    break
+        for block in _blocks(body, schema, uneven, at_once=size == _ALL_ROWS):
+            held = pa.concat_tables([held, block])
+            while len(held) > size or (len(uneven) > size and len(held)):
+                yield take(size)
     except pa.ArrowInvalid:
         yield take(len(held))
         raise
     yield take(len(held))
 
 
-def _blocks(body: Body, schema: Any, uneven: deque[tuple[int, str]]) -> Iterator[Any]:
-    """A row must fit in a block, so a longer one makes it start again with the largest blocks."""
+def _blocks(
+    body: Body, schema: Any, uneven: deque[tuple[int, str]], at_once: bool
+) -> Iterator[Any]:
+    """Only on one thread does Arrow number uneven rows, and only a large block holds a long row.
+
+    So the quickest way that the file allows is found by trying, and no row is given twice.
+    """
     if body.first_line is None:
         return
-    even_rows = last_uneven = 0
+    offset, given, last_uneven = _offset(body.file, body.first_line), 0, 0
 
     def set_aside(row: Any) -> str:
         nonlocal last_uneven
@@ -131,28 +137,35 @@ def _blocks(body: Body, schema: Any, uneven: deque[tuple[int, str]]) -> Iterator
             uneven.append(((last_uneven := row.number) - 1, row.text))
         return "skip"
 
-    parsing = pyarrow.csv.ParseOptions(
-        delimiter=body.file.separator,
-        newlines_in_values=True,
-        ignore_empty_lines=False,
-        invalid_row_handler=set_aside,
-    )
-    converting = pyarrow.csv.ConvertOptions(
-        check_utf8=False, column_types=schema, null_values=[""], strings_can_be_null=True
-    )
-    usual = min(max(_BLOCK_BYTES, _BYTES_PER_COLUMN * body.width), MAX_ROW_BYTES)
-    for block_size in (usual, MAX_ROW_BYTES + 1):
-        # Only without threads does Arrow know the numbers of uneven rows.
+    def parse(function: Any, block_size: int, threads: bool) -> Any:
+        stream = pa.OSFile(str(body.file.path))
+        stream.seek(offset)
         reading = pyarrow.csv.ReadOptions(
-            use_threads=False, block_size=block_size, column_names=schema.names
+            use_threads=threads, block_size=block_size, column_names=schema.names
         )
-        stream, seen = pa.OSFile(str(body.file.path)), 0
-        stream.seek(_offset(body.file, body.first_line))
+        parsing = pyarrow.csv.ParseOptions(
+            delimiter=body.file.separator,
+            newlines_in_values=body.has_quotes,
+            ignore_empty_lines=False,
+            invalid_row_handler=None if threads else set_aside,
+        )
+        converting = pyarrow.csv.ConvertOptions(
+            check_utf8=False, column_types=schema, null_values=[""], strings_can_be_null=True
+        )
+        return function(stream, reading, parsing, converting)
+
+    usual = min(max(_BLOCK_BYTES, _BYTES_PER_COLUMN * body.width), MAX_ROW_BYTES)
+    if at_once:
+        with suppress(pa.ArrowInvalid):
+            yield parse(pyarrow.csv.read_csv, usual, threads=True)
+            return
+    for block_size in (usual, MAX_ROW_BYTES + 1):
+        seen = 0
         try:
-            for batch in pyarrow.csv.open_csv(stream, reading, parsing, converting):
-                yield batch[max(even_rows - seen, 0) :]
+            for batch in parse(pyarrow.csv.open_csv, block_size, threads=False):
+                yield pa.table(batch[max(given - seen, 0) :])
                 seen += len(batch)
-                even_rows = max(even_rows, seen)
+                given = max(given, seen)
             return
         except pa.ArrowInvalid:
             if block_size > usual:
@@ -166,10 +179,12 @@ def _offset(file: CsvFile, line: int) -> int:
         return above or 3 * (text.read(3).encode("latin-1") == codecs.BOM_UTF8)
 
 
-def _line_numbers(table: Any, uneven: Uneven, first: int) -> tuple[NDArray[np.int64], int]:
+def _line_numbers(
+    table: Any, uneven: Uneven, first: int, has_quotes: bool
+) -> tuple[NDArray[np.int64], int]:
     """The line on which each row starts, even or not, and the line after the last."""
     spans = np.ones(len(table), np.int64)
-    for column in table.columns:
+    for column in table.columns if has_quotes else ():
         if any(b"\n" in text or b"\r" in text for text in text_bytes(column)):
             spans += pc.count_substring_regex(column, r"\r\n?|\n").fill_null(0).to_numpy()
     if uneven:

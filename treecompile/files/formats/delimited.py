@@ -12,7 +12,7 @@ import pandas as pd
 
 from treecompile.files.formats.csv_batches import Body, read_batches
 from treecompile.files.formats.csv_dialect import CsvFile, find_dialect
-from treecompile.files.formats.text import UTF_8, check_utf_8, lines
+from treecompile.files.formats.text import UTF_8, check_utf_8, holds_byte, lines
 from treecompile.files.layout.rows import SAMPLE_ROWS, RowFilter, find_layout
 from treecompile.files.options import ReadOptions
 from treecompile.files.source import Request, Source
@@ -32,6 +32,7 @@ def open_delimited(
         plain,
         first_line=below[0][0] if below else None,
         width=max(widths, key=widths.__getitem__, default=len(layout.names)),
+        has_quotes=holds_byte(plain.path, b'"'),
     )
     frames: Iterable[pd.DataFrame] = read_batches(body, RowFilter(layout, title), request.streamed)
     return Source(

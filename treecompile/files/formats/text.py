@@ -13,6 +13,7 @@ from treecompile.files.notes import quoted
 
 UTF_8 = "utf-8-sig"
 
+_BLOCK_BYTES = 2**18
 _UNDECODED = re.compile("[\udc80-\udcff\0]")
 
 
@@ -49,10 +50,15 @@ def check_utf_8(path: Path, title: str) -> None:
     """What reading all its `lines` would find, at the speed of the disk."""
     decode = codecs.getincrementaldecoder("utf-8")().decode
     with suppress(UnicodeError), path.open("rb") as file:
-        if not any("\0" in decode(block) for block in iter(partial(file.read, 2**18), b"")):
+        if not any("\0" in decode(block) for block in iter(partial(file.read, _BLOCK_BYTES), b"")):
             decode(b"", final=True)
             return
     deque(lines(path, UTF_8, title), maxlen=0)
+
+
+def holds_byte(path: Path, byte: bytes) -> bool:
+    with path.open("rb") as file:
+        return any(byte in block for block in iter(partial(file.read, _BLOCK_BYTES), b""))
 
 
 def _undecodable(title: str, number: int, line: str, encoding: str) -> TreecompileError:
