@@ -36,7 +36,7 @@ def test_every_example_runs(page, folder):
     for script in blocks(page, "sh"):
         if not re.search(r"pip install|-m benchmarks", script):
             run(["bash", "-ec", script], folder)
-    programs = [code for code in blocks(page, "python") if not code.startswith("def _decide")]
+    programs = [code for code in blocks(page, "python") if not code.startswith("def decide")]
     run([sys.executable, "-c", "\n".join(programs)], folder)
 
 

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from treecompile.api.estimator import TreeClassifier as TreeClassifier
+    from treecompile.api.estimator import TreeRegressor as TreeRegressor
     from treecompile.api.loading import load as load
     from treecompile.api.reviewing import diff as diff
     from treecompile.api.reviewing import drift as drift
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
 _HOMES = {
     "Model": "model.model",
     "TreeClassifier": "api.estimator",
+    "TreeRegressor": "api.estimator",
     "TreecompileError": "errors",
     "diff": "api.reviewing",
     "drift": "api.reviewing",
@@ -42,8 +44,8 @@ _HOMES = {
     "train": "api.training",
     "verify": "api.verifying",
 }
-# The estimator needs scikit-learn, which `import *` must not.
-__all__ = [name for name in _HOMES if name != "TreeClassifier"]
+# The estimators need scikit-learn, which `import *` must not.
+__all__ = [name for name in _HOMES if _HOMES[name] != "api.estimator"]
 
 if not TYPE_CHECKING:
 

@@ -10,6 +10,7 @@ from threading import Event, local
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 from numba.core import caching, event
 from numba.misc.appdirs import user_cache_dir
 
@@ -24,6 +25,12 @@ THREADS: int = numba.config.NUMBA_NUM_THREADS
 # Kernels allocate nothing, so numba need not count references to their arrays (`_nrt`).
 _OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
 _worker = local()
+
+# A kernel is compiled again for each type, or constant, that it is called with. These casts make
+# the types agree, and still read as `int` and `bool` to a type checker.
+int64 = cast(type[int], np.int64)
+uint32 = cast(type[int], np.uint32)
+boolean = cast(type[bool], np.bool_)
 
 
 @cache

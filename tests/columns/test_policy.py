@@ -145,7 +145,7 @@ def test_group_time_and_weight_are_no_predictors(decide):
         ("weight", [1, 2, None, 4], r'(row 3|"x" is "1").*is empty'),
         ("weight", [1, 2, np.inf, 4], 'holds "inf"'),
         ("weight", ["1", "2", "many", "4"], "a weight must be a number"),
-        ("weight", [0, 0, 0, 0], "0 in every row"),
+        ("weight", [0, 0, 0, 0], "zero in every row"),
         ("time", [1, 2, None, 4], r'(row 3|"x" is "1").*is empty'),
         ("time", ["2024-03-05"] * 3 + ["soon"], 'holds "soon"'),
     ],

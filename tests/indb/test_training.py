@@ -10,7 +10,9 @@ import treecompile as tc
 from tests.engines import PASSWORD, engine
 from tests.learn.tables import EXAMPLES, accuracy, loans
 from treecompile.files import whereabouts
-from treecompile.indb import counter, ground, reading, routes
+from treecompile.indb import reading
+from treecompile.indb.training import histograms, levels, rows
+from treecompile.learn.validation import folds
 
 ENGINES = ("sqlite", "duckdb", "postgres", "spark")
 each_engine = pytest.mark.parametrize("name", ENGINES)
@@ -83,9 +85,8 @@ def test_the_pruned_tree_is_as_accurate_as_the_one_from_memory(name):
 @cheap_engines
 @pytest.mark.parametrize("copies", [1, 500])
 def test_a_large_table_is_held_out_by_hash_even_if_its_rows_repeat(name, copies, monkeypatch):
-    monkeypatch.setattr(routes, "_DEALT_IN_TURN", 100)
-    monkeypatch.setattr(routes, "_SAMPLE_ROWS", 2000)
-    monkeypatch.setattr(ground, "_ONE_DRAFT_ROWS", 100)
+    monkeypatch.setattr(rows, "ENOUGH_HELD_OUT", 100)
+    monkeypatch.setattr(folds, "_ENOUGH_TO_GROW", 1500)
     random = np.random.default_rng(0)
     frame = pd.DataFrame({"x": random.random(4000 // copies), "z": [0, 1] * (2000 // copies)})
     frame = pd.concat([frame.assign(y=(frame["x"] > 0.5) ^ (frame["z"] == 1))] * copies)
@@ -122,13 +123,11 @@ def test_a_level_is_one_scan_or_a_few_batches(caplog, monkeypatch):
     source = loaded("duckdb", frame)
     with caplog.at_level(logging.DEBUG, "treecompile"):
         whole = tc.train(source, table="loans", prune=False, max_depth=8)
-    levels = [
-        record.args[1] for record in caplog.records if record.getMessage().startswith("level")
-    ]
-    assert levels == [1] * 8
-    monkeypatch.setattr(counter, "MOST_CELLS", 20_000)
+    scans = [record.args[1] for record in caplog.records if record.getMessage().startswith("level")]
+    assert scans == [1] * 8
+    monkeypatch.setattr(histograms, "MOST_CELLS", 20_000)
     monkeypatch.setattr(reading, "_MOST_COLUMNS", 2)
-    monkeypatch.setattr(ground, "_KEPT_CELLS", 20_000)
+    monkeypatch.setattr(levels, "_KEPT_CELLS", 20_000)
     assert same(tc.train(source, table="loans", prune=False, max_depth=8), whole)
 
 
@@ -281,7 +280,7 @@ def test_a_file_counted_on_disk_gives_the_tree_from_memory(file, tmp_path):
     else:
         frame.to_csv(path, index=False, sep=";", decimal=",")
     on_disk = tc.train(path, out_of_core=True, prune=False)
-    assert on_disk == tc.train(path, prune=False)
+    assert same(on_disk, tc.train(path, prune=False))
     assert list(tmp_path.iterdir()) == [path]
 
 

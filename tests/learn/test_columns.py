@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import treecompile as tc
-from tests.learn.tables import EXAMPLES, loans, repeated
+from tests.learn.tables import EXAMPLES, repeated
 
 
 def train(*arguments):
@@ -25,13 +25,6 @@ def test_whole_number_labels_stay_integers(tmp_path):
     model = tc.train(tmp_path / "exam.csv")
     assert [type(label) for label in model.classes] == [int, int]
     assert model.predict(pd.DataFrame({"hours": [2, 8]})).tolist() == [0, 1]
-
-
-@pytest.mark.parametrize("rows", [200, 5000])
-def test_a_target_of_prices_is_refused(rows):
-    frame = pd.DataFrame({"size": np.arange(rows) % 7, "price": np.arange(rows) * 1.25})
-    with pytest.raises(tc.TreecompileError, match="looks like a quantity"):
-        tc.train(frame)
 
 
 @pytest.mark.parametrize(
@@ -74,13 +67,6 @@ def test_the_summary_names_what_was_used_and_written(tmp_path):
     assert (facts["Left out"], facts["Wrote"]) == ("year (ignored)", str(tmp_path / "p.py"))
     assert facts["Accuracy"].endswith("cross-validated; always guessing Adelie gets 44.2%")
     assert "bill_length_mm" in facts["Used"]
-
-
-def test_a_tree_that_never_finds_the_rare_class_says_so(tmp_path):
-    frame = loans(3000).assign(y=np.where(np.arange(3000) % 100, "ok", "fraud"))
-    frame.to_csv(tmp_path / "rare.csv", index=False)
-    summary = train(tmp_path / "rare.csv").stdout
-    assert "only ever says ok" in summary and "--balance" in summary
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,13 @@ import treecompile as tc
 from tests.learn.tables import EXAMPLES, loans
 
 
-@parametrize_with_checks([tc.TreeClassifier()])
+def expected_failures(estimator):
+    return {"check_sample_weight_equivalence_on_dense_data": "a weight is no number of repeats"}
+
+
+@parametrize_with_checks(
+    [tc.TreeClassifier(), tc.TreeRegressor()], expected_failed_checks=expected_failures
+)
 def test_scikit_learn_accepts_it(estimator, check):
     check(estimator)
 

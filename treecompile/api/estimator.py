@@ -1,6 +1,6 @@
-"""The learner as a scikit-learn classifier."""
+"""The learner as a scikit-learn classifier and regressor."""
 
-from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -8,12 +8,15 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from treecompile.api.training import train
-from treecompile.errors import import_extra
+from treecompile.columns.options import ColumnOptions, Task
+from treecompile.errors import TreecompileError, import_extra
 from treecompile.files.names import names_in
+from treecompile.files.options import Spelling
+from treecompile.learn.options import ClassOptions, TreeOptions
 
-import_extra("sklearn", "sklearn", "TreeClassifier")
+import_extra("sklearn", "sklearn", "TreeClassifier and TreeRegressor")
 
-from sklearn.base import BaseEstimator, ClassifierMixin  # noqa: E402
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin  # noqa: E402
 from sklearn.utils.multiclass import check_classification_targets  # noqa: E402
 from sklearn.utils.validation import (  # noqa: E402
     check_array,
@@ -24,65 +27,38 @@ from sklearn.utils.validation import (  # noqa: E402
 )
 
 
-class TreeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
-    """Takes raw DataFrames, and the keywords of `train`. The fitted tree is `model_`."""
+@dataclass(kw_only=True, repr=False, eq=False)
+class _Estimator(TreeOptions, ColumnOptions, BaseEstimator):  # type: ignore[misc]
+    spelling: Spelling = "exact"
 
-    def __init__(
-        self,
-        *,
-        textbook: bool = False,
-        max_depth: int | None = None,
-        max_leaves: int | None = None,
-        min_leaf: int = 1,
-        prune: bool = True,
-        balance: bool = False,
-        ignore: Sequence[str] = (),
-        keep: Sequence[str] = (),
-        categorical: Sequence[str] = (),
-        spelling: str = "exact",
-    ) -> None:
-        self.textbook = textbook
-        self.max_depth = max_depth
-        self.max_leaves = max_leaves
-        self.min_leaf = min_leaf
-        self.prune = prune
-        self.balance = balance
-        self.ignore = ignore
-        self.keep = keep
-        self.categorical = categorical
-        self.spelling = spelling
-
-    def fit(self, X: Any, y: Any) -> Self:
+    def _checked(self, X: Any, y: Any, dtype: str | None) -> tuple[pd.DataFrame, NDArray[Any]]:
         validate_data(self, y=y, skip_check_array=True)
         frame = self._frame(X, reset=True)
-        target = str(getattr(y, "name", None) or "target")
-        while target in frame.columns:
-            target += "_"
-        labels = check_array(
-            column_or_1d(y, warn=True), ensure_2d=False, dtype=None, input_name="y"
+        outcomes = check_array(
+            column_or_1d(y, warn=True), ensure_2d=False, dtype=dtype, input_name="y"
         )
-        check_consistent_length(frame, labels)
-        check_classification_targets(labels)
-        self.classes_ = np.unique(labels)
+        check_consistent_length(frame, outcomes)
+        return frame, outcomes
+
+    def _train(
+        self, frame: pd.DataFrame, y: Any, outcomes: NDArray[Any], weights: Any, task: Task
+    ) -> None:
         options = self.get_params()
-        if isinstance(self.classes_[0], str):
+        target = _free_name(str(getattr(y, "name", None) or "target"), frame)
+        frame = frame.assign(**{target: outcomes})
+        if isinstance(outcomes[0], str):
             options["categorical"] = [*names_in(self.categorical), target]
-        self.model_ = train(frame.assign(**{target: labels}), target, **options)
-        known = {label: place for place, label in enumerate(self.classes_.tolist())}
-        self._places = np.array([known[label] for label in self.model_.classes])
-        return self
-
-    def predict(self, X: Any) -> NDArray[Any]:
-        check_is_fitted(self)
-        labels = self.model_.predict(self._frame(X, reset=False))
-        return np.asarray(labels, dtype=self.classes_.dtype)
-
-    def predict_proba(self, X: Any) -> NDArray[np.float64]:
-        check_is_fitted(self)
-        found = self.model_.predict_proba(self._frame(X, reset=False))
-        probabilities = np.zeros((len(found), len(self.classes_)))
-        probabilities[:, self._places] = found
-        return probabilities
+        if weights is not None:
+            if self.weight is not None:
+                raise TreecompileError("Give weights as sample_weight or as weight=, not both.")
+            weights = np.asarray(weights)
+            if weights.shape not in ((), outcomes.shape):
+                raise TreecompileError(
+                    f"sample_weight has shape {weights.shape}, not {outcomes.shape}."
+                )
+            options["weight"] = _free_name("sample_weight", frame)
+            frame = frame.assign(**{options["weight"]: weights})
+        self.model_ = train(frame, target, task=task, **options)
 
     def _frame(self, X: Any, reset: bool) -> pd.DataFrame:
         """Columns are known by position once fitted, as scikit-learn has it."""
@@ -99,3 +75,50 @@ class TreeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = tags.input_tags.string = tags.input_tags.categorical = True
         return tags
+
+
+@dataclass(kw_only=True, repr=False, eq=False)
+class TreeClassifier(ClassifierMixin, ClassOptions, _Estimator):  # type: ignore[misc]
+    """Takes raw DataFrames, and the keywords of `train`. The fitted model is `model_`."""
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        frame, labels = self._checked(X, y, None)
+        check_classification_targets(labels)
+        if labels.dtype.kind in "mM":
+            raise TreecompileError("The labels are dates or durations. Give them as text.")
+        self.classes_ = np.unique(labels)
+        self._train(frame, y, labels, sample_weight, "classification")
+        known = {label: place for place, label in enumerate(self.classes_.tolist())}
+        self._places = np.array([known[label] for label in self.model_.classes])
+        return self
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        check_is_fitted(self)
+        labels = self.model_.predict(self._frame(X, reset=False))
+        return np.asarray(labels, dtype=self.classes_.dtype)
+
+    def predict_proba(self, X: Any) -> NDArray[np.float64]:
+        check_is_fitted(self)
+        found = self.model_.predict_proba(self._frame(X, reset=False))
+        probabilities = np.zeros((len(found), len(self.classes_)))
+        probabilities[:, self._places] = found
+        return probabilities
+
+
+class TreeRegressor(RegressorMixin, _Estimator):  # type: ignore[misc]
+    """Takes raw DataFrames, and the keywords of `train`. The fitted model is `model_`."""
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        frame, numbers = self._checked(X, y, "float64")
+        self._train(frame, y, numbers, sample_weight, "regression")
+        return self
+
+    def predict(self, X: Any) -> NDArray[np.float64]:
+        check_is_fitted(self)
+        return np.array(self.model_.predict(self._frame(X, reset=False)), np.float64)
+
+
+def _free_name(name: str, frame: pd.DataFrame) -> str:
+    while name in frame.columns:
+        name += "_"
+    return name

@@ -22,11 +22,14 @@ if TYPE_CHECKING:
 
 
 def show(model: Model | FilePath, *, rules: bool = False) -> str:
-    """The tree with each node's counts, entropy and gain, or else its rules."""
+    """The tree with each node's counts, entropy and gain, or its rules; and how it was made."""
+    from treecompile.review.provenance import provenance
     from treecompile.review.rule_list import rules_text
     from treecompile.review.show import tree_text
 
-    return (rules_text if rules else tree_text)(_loaded(model))
+    model = _loaded(model)
+    parts = (rules_text if rules else tree_text)(model), provenance(model)
+    return "\n\n".join(filter(None, parts))
 
 
 def evaluate(model: Model | FilePath, data: Any, **given: Any) -> Evaluation:

@@ -6,13 +6,13 @@ from pathlib import Path
 from typing import Any
 
 from treecompile.columns.options import HEADING as COLUMNS
-from treecompile.columns.options import ColumnOptions, Task
+from treecompile.columns.options import Task
 from treecompile.files.options import ReadOptions
 from treecompile.learn.options import HEADING as TREE
-from treecompile.learn.options import ClassOptions, TreeOptions
+from treecompile.learn.options import RETRAINING, LearnerOptions
 from treecompile.options import option
 
-_RETRAINING, _DATABASE = "Retraining", "Large tables"
+_DATABASE = "Large tables"
 
 
 @dataclass
@@ -23,16 +23,15 @@ class _Target:
 
 
 @dataclass(kw_only=True)
-class TrainOptions(ReadOptions, ClassOptions, TreeOptions, ColumnOptions, _Target):
+class TrainOptions(ReadOptions, LearnerOptions, _Target):
     gains: bool = option(False, TREE, "Print each column's impurity at each split.")
     base: str | PathLike[str] | Any = option(
         None,
-        _RETRAINING,
+        RETRAINING,
         "Keep this model's rules and options unless the data objects.",
         "MODEL",
         typed_as=Path,
     )
-    refresh: bool = option(False, _RETRAINING, "With --base: keep every split; renew the leaves.")
     table: str | None = option(None, _DATABASE, "The table to read, if DATA is a database.", "NAME")
     out_of_core: bool | None = option(
         None,
@@ -40,5 +39,3 @@ class TrainOptions(ReadOptions, ClassOptions, TreeOptions, ColumnOptions, _Targe
         "Have DuckDB count a file on disk, or not; by default its size decides.",
         flag="--out-of-core/--in-memory",
     )
-    cross_validate: bool = False
-    """Measure held-out scores even where pruning does not need them. The command always does."""

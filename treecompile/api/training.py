@@ -1,122 +1,137 @@
 """`tc.train`."""
 
-from collections.abc import Iterator, Sequence
+import inspect
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec
+
+from msgspec.structs import replace
 
 from treecompile.api.loading import load
-from treecompile.columns.options import ColumnOptions
+from treecompile.api.provenance import (
+    fingerprint,
+    inherited_options,
+    is_same_training,
+    recorded_options,
+    version,
+)
+from treecompile.api.train_options import TrainOptions
 from treecompile.columns.policy.choice import Choice
 from treecompile.columns.policy.strays import settle_strays
 from treecompile.columns.read import read_training
-from treecompile.files.atomic import FilePath
-from treecompile.files.options import ReadOptions
+from treecompile.columns.table import TrainingTable
+from treecompile.errors import TreecompileError
 from treecompile.files.whereabouts import is_too_large, lives_in_engine
-from treecompile.learn.fitting import fit
+from treecompile.learn.backend import Backend, Report
+from treecompile.learn.fit import fit
 from treecompile.learn.gains import gains_text
-from treecompile.learn.ground import Report
-from treecompile.learn.lesson import Lesson, lesson_in_memory, refuse_regression
-from treecompile.learn.settings import Settings
+from treecompile.learn.memory.backend import MemoryBackend
+from treecompile.learn.settings import check_options, settings_for
 from treecompile.model.model import Model
-from treecompile.model.training import Training
 from treecompile.notices import notice, progress
+from treecompile.options import from_keywords
+
+if TYPE_CHECKING:
+    from treecompile.indb.survey import SurveyedTable
+
+Keywords = ParamSpec("Keywords")
 
 
-def train(
-    data: Any,
-    target: str | None = None,
-    *,
-    textbook: bool = False,
-    gains: bool = False,
-    base: Model | FilePath | None = None,
-    max_depth: int | None = None,
-    max_leaves: int | None = None,
-    min_leaf: int = 1,
-    prune: bool = True,
-    balance: bool = False,
-    ignore: Sequence[str] = (),
-    keep: Sequence[str] = (),
-    categorical: Sequence[str] = (),
-    cross_validate: bool = False,
-    table: str | None = None,
-    out_of_core: bool | None = None,
-    **reading: Any,
-) -> Model:
-    """Learn a tree from a DataFrame, a file, or `table` in a database.
+def _taking(
+    declared: Callable[Keywords, TrainOptions],
+) -> Callable[[Callable[..., Model]], Callable[Concatenate[Any, Keywords], Model]]:
+    """Show the declared options to type checkers and to `help`, after the first parameter."""
+
+    def decorate(function: Any) -> Any:
+        own = inspect.signature(function)
+        parameters = own.parameters["data"], *inspect.signature(declared).parameters.values()
+        function.__signature__ = own.replace(parameters=parameters)
+        return function
+
+    return decorate
+
+
+@_taking(TrainOptions)
+def train(data: Any, target: str | None = None, **given: Any) -> Model:
+    """Learn a tree or a scorecard from a DataFrame, a file, or `table` in a database.
 
     The keywords are the options of `treecompile train`. `gains` prints to standard output. Without
-    pruning, accuracy is measured only if `cross_validate` asks for it.
+    pruning, scores are measured only if `cross_validate` asks for it.
     """
-    settings = Settings(textbook, max_depth, max_leaves, min_leaf, prune, balance, cross_validate)
-    if base is not None and not isinstance(base, Model):
-        base = load(base)
-    choice = Choice.of(
-        ColumnOptions(ignore=ignore, keep=keep, categorical=categorical),
-        target,
-        None,
-        textbook,
-        base,
-    )
-    options = ReadOptions(**reading)
-    with (
-        progress("Training") as report,
-        _lesson(data, table, out_of_core, choice, options, report) as lesson,
-    ):
-        ground = lesson.ground
-        tree, columns, accuracy, draft = fit(ground, lesson.classes, settings, base, report)
-        settle_strays(lesson.strays, columns)
-        left_out = dict(sorted(lesson.left_out.items()))
-        unused = tuple(sorted({*lesson.column_order} - {column.name for column in columns}))
-        training = Training("treecompile", lesson.name, bool(balance), accuracy, left_out, unused)
-        model = Model(lesson.target, lesson.classes, columns, (tree,), training=training)
-        if gains:
-            criteria = settings.criteria(ground.class_counts)
-            print(gains_text(ground, draft, model, criteria, lesson.column_order), end="\n\n")
-    return model
+    base = given.get("base")
+    base = base if base is None or isinstance(base, Model) else load(base)
+    options = from_keywords(TrainOptions, {**inherited_options(base), **given, "target": target})
+    check_options(options)
+    _check_retraining(options, base)
+    choice = Choice.of(options, target, options.task, options.textbook, base)
+    with progress("Training") as report, _opened(data, choice, options, report) as (table, backend):
+        name = table.target if isinstance(table.target, str) else table.target.name
+        settings = settings_for(options, name, table.classes, backend.schema, table.group)
+        rows = fingerprint(backend, table.classes)
+        if base and not options.gains and is_same_training(base, backend, options, rows):
+            return base
+        fitted = fit(backend, settings, base, report)
+        model = fitted.model
+        settle_strays(table.strays, model.columns)
+        training = replace(
+            model.training,
+            table=table.name,
+            left_out=dict(sorted(table.left_out.items())),
+            unused=tuple(
+                sorted({c.name for c in backend.schema} - {c.name for c in model.columns})
+            ),
+            options=recorded_options(options, base),
+            fingerprint=rows,
+            version=version(),
+            distributions=backend.distributions(model.columns),
+        )
+        if options.gains:
+            print(gains_text(fitted, settings, backend.table_order), end="\n\n")
+    return replace(model, training=training)
+
+
+def _check_retraining(options: TrainOptions, base: Model | None) -> None:
+    if base is None:
+        if options.refresh:
+            raise TreecompileError("--refresh renews a model's leaves. Name the model with --base.")
+        return
+    base.trees_with_rules("--base")
+    if base.is_scorecard != (options.trees > 1):
+        raise TreecompileError(
+            "--trees cannot turn a tree into a scorecard, or back. Leave out --trees or --base."
+        )
+    if base.is_scorecard and not options.refresh:
+        raise TreecompileError(
+            "--base cannot revise a scorecard's splits. Add --refresh to renew its points, or "
+            "train without --base."
+        )
 
 
 @contextmanager
-def _lesson(
-    data: Any,
-    table: str | None,
-    out_of_core: bool | None,
-    choice: Choice,
-    options: ReadOptions,
-    report: Report,
-) -> Iterator[Lesson]:
+def _opened(
+    data: Any, choice: Choice, options: TrainOptions, report: Report
+) -> Iterator[tuple["TrainingTable | SurveyedTable", Backend]]:
     report("reading")
-    in_database = lives_in_engine(data, table)
-    if not (in_database or out_of_core or (out_of_core is None and is_too_large(data))):
-        yield lesson_in_memory(read_training(data, choice, options))
+    in_database, on_disk = lives_in_engine(data, options.table), options.out_of_core
+    if options.trees > 1 and (in_database or on_disk):
+        raise TreecompileError(
+            "--trees needs the rows in memory, and cannot learn inside a database or out of core. "
+            "Export the table, or a sample of it, and train on that."
+        )
+    if on_disk is None and options.trees == 1 and not in_database and is_too_large(data):
+        notice(f"{data} is large, so DuckDB counts it on disk. --in-memory overrides that.")
+        on_disk = True
+    if not (in_database or on_disk):
+        table = read_training(data, choice, options)
+        yield table, MemoryBackend(table)
         return
     from treecompile.indb.files import survey_file
-    from treecompile.indb.ground import DatabaseGround
     from treecompile.indb.survey import survey_database
+    from treecompile.indb.training.backend import DatabaseBackend
 
-    if not in_database and out_of_core is None:
-        notice(f"{data} is large, so DuckDB counts it on disk. --in-memory overrides that.")
     with (
-        survey_database(data, table, choice)
+        survey_database(data, options.table, choice)
         if in_database
-        else survey_file(data, choice, options) as found
+        else survey_file(data, choice, options) as surveyed
     ):
-        refuse_regression(found.classes)
-        used = {c.name: c for c in found.predictors if c.kind != "text" or c.categories}
-        ground = DatabaseGround(
-            found.reader,
-            [used[name] for name in sorted(used)],
-            found.numbers,
-            found.target,
-            found.classes,
-            found.class_counts,
-            report,
-        )
-        yield Lesson(
-            ground,
-            found.name,
-            found.target.name,
-            found.classes,
-            list(used),
-            found.left_out,
-            found.strays,
-        )
+        yield surveyed, DatabaseBackend(surveyed, report)

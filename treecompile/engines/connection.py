@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing
+from contextlib import closing, contextmanager
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self, TypeVar
 
 from treecompile.engines.addresses import redact
@@ -100,6 +100,11 @@ class Database(ABC):
         if not (columns := self._guarded(lambda: self._columns(table))):
             raise QueryError(f"The database has no table {table!r}. Check its name.")
         return columns
+
+    @contextmanager
+    def keeping(self, sql: str) -> Iterator[str | None]:
+        """A name for the query's rows, where the engine can hold them and leave nothing behind."""
+        yield None
 
     def close(self) -> None:
         self.connection.close()

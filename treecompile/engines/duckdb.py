@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Self
 
 from treecompile.engines import literals
@@ -37,13 +38,28 @@ DIALECT = Dialect(
 
 class DuckDB(Database):
     dialect = DIALECT.name
+    _is_own = False
 
     @classmethod
     def open(cls, address: str) -> Self:
         driver, path = import_extra("duckdb", "duckdb", "A duckdb database"), database_file(address)
         connection = driver.connect(str(path or ":memory:"), read_only=bool(path))
         connection.execute("SET enable_progress_bar = false")
-        return cls(connection)
+        database = cls(connection)
+        database._is_own = not path
+        return database
+
+    @contextmanager
+    def keeping(self, sql: str) -> Iterator[str | None]:
+        """Only in a database that this process made for itself."""
+        if not self._is_own:
+            yield None
+            return
+        self.rows(f"CREATE TEMP TABLE kept AS {sql}")
+        try:
+            yield "kept"
+        finally:
+            self.rows("DROP TABLE kept")
 
     def _frame(self, sql: str) -> pd.DataFrame:
         return self.connection.execute(sql).df()  # type: ignore[no-any-return]

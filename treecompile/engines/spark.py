@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from itertools import islice
 from typing import TYPE_CHECKING, Any, Self
+from uuid import uuid4
 
 from treecompile.engines import literals
 from treecompile.engines.connection import Chunk, Database, Stored, fetched, kind_of
@@ -52,6 +54,17 @@ class Spark(Database):
     @classmethod
     def open(cls, address: str) -> Self:
         return cls(_sessions("Spark Connect").builder.remote(address).create(), address)
+
+    @contextmanager
+    def keeping(self, sql: str) -> Iterator[str | None]:
+        name, rows = f"treecompile_{uuid4().hex}", self._guarded(lambda: self.connection.sql(sql))
+        try:
+            rows.cache().createTempView(name)
+            yield name
+        finally:
+            with suppress(Exception):
+                rows.unpersist(blocking=True)
+                self.connection.catalog.dropTempView(name)
 
     def close(self) -> None:
         self.connection.stop()

@@ -7,8 +7,8 @@ import numpy as np
 
 from treecompile.indb import rulers
 from treecompile.indb.reading import Reader, TableChanged, in_batches
-from treecompile.learn.binning import MAX_BINS
-from treecompile.learn.columns import Array
+from treecompile.learn.binning.bins import MAX_BINS
+from treecompile.learn.binning.cells import Array
 
 _REFINEMENTS = 8
 

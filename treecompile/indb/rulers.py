@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from treecompile.learn.columns import Array
+from treecompile.learn.binning.cells import Array
 
 STEPS = 512
 _STRETCHES = 4
@@ -55,6 +55,8 @@ class Ruler(NamedTuple):
 
 def even(least: float, greatest: float, infinities: Sequence[float]) -> Ruler:
     finite = [Stretch(least, greatest, STEPS)] if least <= greatest else []
+    if greatest - least == inf:
+        finite = [Stretch(least, 0.0, STEPS // 2), Stretch(0.0, greatest, STEPS // 2)]
     return Ruler(tuple(sorted([*finite, *(Stretch(end, end, 1) for end in infinities)])))
 
 

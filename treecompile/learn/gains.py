@@ -2,48 +2,50 @@
 
 from collections.abc import Sequence
 
-from treecompile.learn.draft import Draft
-from treecompile.learn.finishing import reading_order
-from treecompile.learn.ground import Ground
-from treecompile.learn.search import Criteria
-from treecompile.model.entropy import average_entropy, entropy
-from treecompile.model.model import Model
+from treecompile.learn.binning.cells import Array
+from treecompile.learn.fit import Fit
+from treecompile.learn.leaves.export import reading_order
+from treecompile.learn.settings import Settings
+from treecompile.learn.single_tree import growth_parameters
 from treecompile.model.rules import Region, regions
 from treecompile.model.tree import Leaf
 from treecompile.model.words import formula, plain, shown
 from treecompile.notices import counted
 
 
-def gains_text(
-    ground: Ground, draft: Draft, model: Model, criteria: Criteria, names: Sequence[str]
-) -> str:
-    """For each split, its entropy and each column's average entropy, in the order of `names`."""
-    stumps, order = ground.stumps(draft, criteria), reading_order(draft, ground.bins)
-    positions = {column.name: position for position, column in enumerate(ground.schema)}
+def gains_text(fitted: Fit, settings: Settings, names: Sequence[str]) -> str:
+    """For each split, its impurity and that which each column leaves, in the order of `names`."""
+    model, learnt, backend, objective = fitted
+    arrays, tree = learnt.first, model.only_tree("--gains")
+    stumps = backend.stumps(arrays, growth_parameters(settings, objective, backend.schema))
+    order = reading_order(arrays, backend.schema)
+    positions = {column.name: position for position, column in enumerate(backend.schema)}
     width = max((len(plain(name)) for name in names), default=0)
+    measure, form = ("variance", ".5g") if model.is_regression else ("entropy", ".4f")
+
+    def average(sums: Array) -> float:
+        weight = (objective.weights(sums) * objective.class_weights).sum()
+        return float(objective.impurity(sums).sum() / weight * backend.encoding.radius**2)
+
     blocks = []
-    for index, region in regions(model.trees[0], model.columns):
-        split, node = model.trees[0].nodes[index], order[index]
-        if isinstance(split, Leaf):
+    for index, region in regions(tree, model.columns):
+        split, node = tree.nodes[index], order[index]
+        if isinstance(split, Leaf) or not arrays.sums[node].any():
             continue
-        start = entropy((draft.counts[node] * criteria.weights).tolist())
-        lines = [
-            f"{_path(region)}: {counted(int(draft.counts[node].sum()), 'row')}, entropy {start:.4f}"
-        ]
+        start, rows = average(arrays.sums[[node]]), int(objective.rows(arrays.sums[node]))
+        lines = [f"{_path(region)}: {counted(rows, 'row')}, {measure} {start:{form}}"]
         for name in names:
             taken = name == split.column
             branches = (
-                draft.counts[draft.children(node)] if taken else stumps[node][positions[name]]
+                arrays.sums[arrays.children(node)] if taken else stumps[node][positions[name]]
             )
-            after = (
-                average_entropy((branches * criteria.weights).tolist()) if len(branches) else start
-            )
+            after = average(branches) if len(branches) else start
             lines.append(
-                f"  {plain(name):{width}}  {after:.4f}  gain {max(start - after, 0):.4f}"
+                f"  {plain(name):{width}}  {after:{form}}  gain {max(start - after, 0):{form}}"
                 + "  <- chosen" * taken
             )
         blocks.append("\n".join(lines))
-    return "\n\n".join(["Average entropy after splitting on each column.", *blocks])
+    return "\n\n".join([f"Average {measure} after splitting on each column.", *blocks])
 
 
 def _path(region: Region) -> str:

@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from treecompile.columns.options import columns_option
+from treecompile.columns.options import ColumnOptions, columns_option
 from treecompile.columns.schema import Label
 from treecompile.options import option
 
 HEADING = "The tree"
+RETRAINING = "Retraining"
 _CLASSES = "Classes"
 
 
@@ -52,3 +53,10 @@ class ClassOptions:
     threshold: float | None = option(
         None, _CLASSES, "Give the positive class from this probability up.", "P"
     )
+
+
+@dataclass(kw_only=True, repr=False, eq=False)
+class LearnerOptions(ClassOptions, TreeOptions, ColumnOptions):
+    refresh: bool = option(False, RETRAINING, "With --base: keep every split; renew the leaves.")
+    cross_validate: bool = False
+    """Measure held-out scores even where pruning does not need them. The command always does."""

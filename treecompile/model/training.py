@@ -30,8 +30,14 @@ class Validation(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=
     """Highest answer first."""
     group: str | None = None
     """The column whose values were held out together."""
-    copies: int = 0
-    """Rows that were taken for copies of others, and so neither held out nor learnt from."""
+
+
+class Cutoff(Struct, frozen=True, forbid_unknown_fields=True):
+    """A threshold for the event, with what the model's own probabilities lead one to expect."""
+
+    threshold: float
+    precision: float
+    recall: float
 
 
 class Training(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
@@ -48,6 +54,12 @@ class Training(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=Tr
     average: float | None = None
     """The event's rate, or the target's mean, in the training rows as they were weighted."""
     validation: Validation | None = None
+    copies: int = 0
+    """Rows that were taken for copies of others, and so neither learnt from nor counted."""
+    smoothing: float | None = None
+    """How far leaves were drawn toward their parents. Retraining keeps it."""
+    suggested: Cutoff | None = None
+    """Where the model never gives the event, a cut-off at which it would."""
     leaks: tuple[str, ...] = ()
     """Columns that give the target away by themselves."""
     options: dict[str, Any] = {}

@@ -15,10 +15,10 @@ from treecompile.model.entropy import entropy
 from treecompile.model.model import Model
 from treecompile.model.words import leaf_answer, percent, plain, shown
 from treecompile.notices import counted
-from treecompile.options import flag_of
 from treecompile.review import charts, figures
 from treecompile.review.colours import Palette
 from treecompile.review.outline import Entry, counts_entropy, importance, mix, outlines
+from treecompile.review.provenance import typed_options
 from treecompile.review.rule_list import Listed, how_to_read, listed_rules
 
 if TYPE_CHECKING:
@@ -72,7 +72,7 @@ def to_html(
         evaluation=evaluation,
         charts=charts.charts(model, validation.bands if validation else ()),
         chart_size=(charts.WIDTH, charts.HEIGHT),
-        options=_options(model),
+        options=typed_options(model),
         code=code,
         scoring=_scoring(model, [column.name for column in columns]),
         answer=lambda tree, leaf: leaf_answer(model, tree, leaf),
@@ -128,20 +128,6 @@ def _scores(model: Model, evaluation: Evaluation | None) -> dict[str, list[str]]
         for name, title in figures.SCORE_NAMES.items()
         if any(name in scores for scores, _ in sources)
     }
-
-
-def _options(model: Model) -> list[str]:
-    """As they would be typed."""
-    found = []
-    for keyword, value in model.training.options.items():
-        if isinstance(value, bool):
-            found.append(flag_of(keyword if value else f"no_{keyword}"))
-            continue
-        if isinstance(value, dict):
-            value = [f"{k}={','.join(map(str, v))}" if v else k for k, v in value.items()]
-        values = value if isinstance(value, list) else [value]
-        found += [f"{flag_of(keyword)} {each}" for each in values]
-    return found
 
 
 def _describe(model: Model, entry: Entry) -> str:

@@ -24,5 +24,5 @@ TIME = Demand(-inf, "but --time needs a date or a number in every row. Correct t
 def check_weights(name: str, largest: float) -> None:
     if not largest:
         raise TreecompileError(
-            f"The weight {quoted(name)} is 0 in every row. Correct it, or leave out --weight."
+            f"The weight {quoted(name)} is zero in every row. Correct it, or leave out --weight."
         )

@@ -1,0 +1,1 @@
+"""Step 1: put each cell in a bin."""

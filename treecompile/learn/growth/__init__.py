@@ -1,0 +1,1 @@
+"""Step 4: split node after node."""

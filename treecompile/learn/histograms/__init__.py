@@ -1,0 +1,1 @@
+"""Step 2: add up a node's rows by bin."""

@@ -1,0 +1,175 @@
+"""The backend for a table in memory."""
+
+from collections.abc import Sequence
+from copy import copy
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from treecompile import kernels
+from treecompile.columns.distributions import distributions_in_memory
+from treecompile.columns.schema import Column, Distribution
+from treecompile.columns.table import TrainingTable
+from treecompile.learn.backend import FoldTree
+from treecompile.learn.binning.bins import SAMPLE_ROWS as BIN_SAMPLE
+from treecompile.learn.binning.cells import Array
+from treecompile.learn.binning.hashing import rehash, row_hashes, sample
+from treecompile.learn.growth.node_arrays import NodeArrays
+from treecompile.learn.growth.parameters import GrowthParameters
+from treecompile.learn.histograms.sums import TOTAL, WEIGHT
+from treecompile.learn.memory.grower import Grower
+from treecompile.learn.memory.pairs import with_pairs
+from treecompile.learn.objectives.encoding import encoding_of
+from treecompile.learn.objectives.objective import Objective
+from treecompile.learn.validation.folds import TRAINING_SHARE, deal, deals_to_try, folds_to_try
+from treecompile.learn.validation.repeats import SAMPLE_ROWS, Repeats
+
+_WORTH_THREADS = 200_000
+"""Cells. A smaller tree is grown sooner than it is shared out."""
+
+
+class MemoryBackend(Grower):
+    def __init__(self, table: TrainingTable) -> None:
+        self.table, self.table_order = table, [values.column.name for values in table.features]
+        self.encoding = encoding_of(table.labels, len(table.classes), table.weights)
+        features = sorted(table.features, key=lambda values: values.column.name)
+        super().__init__(
+            features, self.encoding.targets(table.labels, table.weights), self.encoding.width
+        )
+        self.rows = np.arange(len(table.labels), dtype=np.uint32)
+        self._repeats_are_real = False
+
+    def root(self) -> NodeArrays:
+        return self.leaf(self.rows)
+
+    def recount(self, tree: NodeArrays) -> NodeArrays:
+        return self.route(tree, self.rows)
+
+    def extend(self, trees: Sequence[NodeArrays], parameters: GrowthParameters) -> list[NodeArrays]:
+        return [self._extend(tree, parameters) for tree in trees]
+
+    def grow_with_folds(
+        self, objective: Objective, parameters: GrowthParameters, for_pruning: bool
+    ) -> tuple[NodeArrays, list[FoldTree]]:
+        folds = self.folds(deals_to_try(len(self.rows)))
+        trees = kernels.in_parallel(
+            lambda rows: self.grow(self.leaf(rows), parameters),
+            [self.rows, *(rows for rows, _ in folds)],
+        )
+        if for_pruning:
+            trees = with_pairs(self, trees, objective, parameters)
+        return trees[0], [
+            FoldTree(tree, self.route(tree, held_out).sums)
+            for tree, (_, held_out) in zip(trees[1:], folds, strict=True)
+        ]
+
+    def folds(self, n_deals: int) -> list[tuple[Array, Array]]:
+        """For each fold, the rows to learn from and those held out."""
+        units, outcomes, found = self._units(), self._outcomes(self.rows), []
+        for number in range(n_deals):
+            dealt = deal(units, outcomes, number)
+            for held in (dealt == fold for fold in range(folds_to_try(len(units)))):
+                if held.any() and not held.all():
+                    found.append((self.rows[~held], self.rows[held]))
+        return found
+
+    def stumps(self, tree: NodeArrays, parameters: GrowthParameters) -> dict[int, list[Array]]:
+        columns = range(len(self.schema))
+        return {
+            node: [self.stump(tree.rows_of(node), parameters, at).sums[1:] for at in columns]
+            for node in tree.splits().tolist()
+        }
+
+    def repeats(self) -> pd.DataFrame:
+        rows = self.rows[sample(self.hashes.take(self.rows), SAMPLE_ROWS)]
+        _, first, times = np.unique(self._identities(rows), return_index=True, return_counts=True)
+        _, kind = np.unique(self.hashes.take(rows[first]), return_inverse=True)
+        alike = np.bincount(kind, times)[kind]
+        labels = self.targets.outputs.take(rows[first])
+        return pd.DataFrame({"label": labels, "times": times, "alike": alike, "n": 1})
+
+    def twin_share(self, column: int) -> float:
+        others = row_hashes(np.delete(self.bins.columns, column), len(self.hashes)).take(self.rows)
+        chosen = sample(others, SAMPLE_ROWS)
+        hashes = self.hashes.take(self.rows[chosen])
+        _, first, times = np.unique(hashes, return_index=True, return_counts=True)
+        _, line, sizes = np.unique(others[chosen[first]], return_inverse=True, return_counts=True)
+        return float((sizes[line[times > 1]] > 1).sum() / max((times > 1).sum(), 1))
+
+    def without_copies(self, repeats: Repeats) -> Self:
+        kept = self._only(slice(None))
+        kept._repeats_are_real = repeats.are_real
+        if repeats.copies is None:
+            return kept
+        return kept._only(self._turns() % repeats.copies[self.targets.outputs[self.rows]] == 0)
+
+    def by_time(self) -> tuple[Self, Self]:
+        assert self.table.times is not None
+        times: Array = self.table.times[self.rows]
+        ranked = times
+        if self.table.groups is not None:
+            by_group = pd.Series(times).groupby(self._units())
+            times, ranked = by_group.transform("max").to_numpy(), by_group.max().to_numpy()
+        ranked = np.sort(ranked)
+        first_late = ranked[int(TRAINING_SHARE * len(ranked))]
+        is_late = times >= first_late if first_late > ranked[0] else times > first_late
+        return self._only(~is_late), self._only(is_late)
+
+    def distributions(self, columns: Sequence[Column]) -> dict[str, Distribution]:
+        return distributions_in_memory(
+            self.table.features, columns, sample(self.hashes, BIN_SAMPLE)
+        )
+
+    def fingerprint(self) -> int:
+        identities = self._identities(self.rows)
+        if self.targets.addends.size:
+            identities = rehash(identities, self.targets.addends[self.rows, WEIGHT])
+        return int(identities.sum())
+
+    def _only(self, chosen: Array | slice) -> Self:
+        part = copy(self)
+        part.rows = self.rows[chosen]
+        return part
+
+    def _outcomes(self, rows: Array) -> Array:
+        """Whole numbers that rise with the target, and add up exactly as doubles."""
+        if self.encoding.n_classes:
+            return self.targets.outputs.take(rows)
+        return np.asarray(self.targets.addends[rows, TOTAL] >> 12)
+
+    def _identities(self, rows: Array) -> Array:
+        """A hash of each row's predictors and target."""
+        labels = self.table.labels.take(rows)
+        target = labels if self.encoding.n_classes else (labels + 0.0).view(np.uint64)
+        return rehash(self.hashes.take(rows), target)
+
+    def _turns(self) -> Array:
+        """Each row's place among its equals, from 0. The earliest comes first."""
+        table, identities = self.table, self._identities(self.rows)
+        ties = [c[self.rows] for c in (table.weights, table.groups, table.times) if c is not None]
+        order = np.lexsort([*ties, identities])
+        turns = np.empty(len(order), np.int64)
+        turns[order] = np.arange(len(order)) - np.searchsorted(identities[order], identities[order])
+        return turns
+
+    def _units(self) -> Array:
+        """Rows with the same hash here are held out together."""
+        units = self.hashes.take(self.rows)
+        if self._repeats_are_real:
+            units = rehash(rehash(self._identities(self.rows), 0), self._turns())
+        if self.table.groups is None:
+            return units
+        groups = self.table.groups[self.rows]
+        return np.where(groups < 0, units, rehash(groups.astype(np.uint64), 0))
+
+    def _extend(self, tree: NodeArrays, parameters: GrowthParameters) -> NodeArrays:
+        threads = kernels.THREADS
+        if threads > 1 and self.bins.cells.size >= _WORTH_THREADS and len(tree.nodes) == 1:
+            # A level at a time, until no subtree is much more than one thread's share.
+            for depth in range(1, min(parameters.max_depth, 3 + threads.bit_length())):
+                tree = self.grow_leaves(tree, parameters._replace(max_depth=depth))
+                largest = max(len(tree.rows_of(leaf)) for leaf in tree.leaves())
+                if largest * threads < 1.2 * len(self.rows):
+                    break
+        return self.grow_leaves(tree, parameters)

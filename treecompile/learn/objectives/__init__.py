@@ -1,0 +1,1 @@
+"""All that the learner knows of the target: classes or a number."""

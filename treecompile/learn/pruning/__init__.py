@@ -1,0 +1,1 @@
+"""Step 5: cut the grown tree back to what held-out rows support."""

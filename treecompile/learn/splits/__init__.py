@@ -1,0 +1,1 @@
+"""Step 3: choose a node's split from its histograms."""

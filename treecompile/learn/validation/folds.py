@@ -1,0 +1,55 @@
+"""How many folds there are, and which rows each holds."""
+
+from math import ceil
+
+import numpy as np
+
+from treecompile.learn.binning.cells import Array
+from treecompile.learn.binning.hashing import rehash
+from treecompile.learn.objectives.objective import Objective
+
+N_FOLDS = 5
+TRAINING_SHARE = (N_FOLDS - 1) / N_FOLDS
+"""A fold tree's share of the rows."""
+FEWEST_ROWS = 30
+"""Fewer cannot tell a good tree from a lucky one."""
+ENOUGH_HELD_OUT = 50_000
+"""So many rows measure a score to 0.2 points, and are spread evenly by chance alone."""
+_ENOUGH_TO_GROW = 250_000
+"""Rows outside the commonest class: over a hundred for each rule of the largest readable tree."""
+_SMALL_TABLE = 3000
+"""Up to this many rows, cross-validation is noisy and cheap, so it is done three times."""
+
+
+def folds_to_try(n_rows: int) -> int:
+    """A large table measures a score well enough without holding out every fold in turn."""
+    return min(N_FOLDS, ceil(ENOUGH_HELD_OUT * N_FOLDS / n_rows))
+
+
+def deals_to_try(n_rows: int) -> int:
+    return 3 if n_rows <= _SMALL_TABLE else 1
+
+
+def growing_share(objective: Objective) -> float | None:
+    """The share of a very large table that chooses its splits as well as all of it would.
+
+    None where every row counts. Limits and answers always come from all the rows.
+    """
+    counts = objective.counts(objective.root[0])
+    informative = counts.sum() - counts.max() if len(counts) > 1 else counts.sum() / 2
+    return _ENOUGH_TO_GROW / float(informative) if informative >= _ENOUGH_TO_GROW else None
+
+
+def deal(units: Array, outcomes: Array, number: int) -> Array:
+    """Each row's fold. Rows that share a hash in `units` stay together.
+
+    Units are dealt in turn, in order of their whole-numbered outcomes, so that the folds are alike.
+    """
+    keys = rehash(units, number)
+    if len(keys) > ENOUGH_HELD_OUT:
+        return np.asarray((keys >> np.uint64(32)) % np.uint64(N_FOLDS))
+    _, unit, sizes = np.unique(keys, return_inverse=True, return_counts=True)
+    folds = np.empty(len(sizes), np.int8)
+    order = np.argsort(np.bincount(unit, outcomes) / sizes, kind="stable")
+    folds[order] = np.arange(len(order)) % N_FOLDS
+    return np.asarray(folds[unit])

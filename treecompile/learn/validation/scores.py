@@ -1,0 +1,80 @@
+"""The scores that a model states, from the answers that held-out rows were given."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+import numpy as np
+
+from treecompile.learn.learnt import Answered
+from treecompile.learn.objectives.objective import Objective
+from treecompile.model.training import Band, Cutoff, Validation
+
+_BANDS = 10
+
+
+def validation_of(
+    held_out: Sequence[Answered],
+    objective: Objective,
+    method: Literal["folds", "time"],
+    group: str | None,
+) -> Validation:
+    """`objective` is that of the rows learnt from."""
+    sums, answers = (np.concatenate(part) for part in zip(*held_out, strict=True))
+    scores = objective.scores(sums, answers)
+    # Across folds, a rank would also reflect which rows each model happened to lack.
+    if aucs := [
+        auc for part in held_out if (auc := objective.scores(*part).get("auc")) is not None
+    ]:
+        scores["auc"] = float(np.mean(aucs))
+    whole = sums.sum(axis=0, keepdims=True)
+    constant = objective.constant_scores(whole)
+    rows = int(objective.rows(sums).sum())
+    times = max(round(rows / objective.rows(objective.root)[0]), 1) if method == "folds" else 1
+    bands = _bands(Answered(sums, answers), objective, times)
+    return Validation(method, rows // times, _short(scores), _short(constant), bands, group)
+
+
+def _short(scores: dict[str, float]) -> dict[str, float]:
+    return {name: float(f"{score:.6g}") for name, score in scores.items()}
+
+
+def _bands(answered: Answered, objective: Objective, times: int) -> tuple[Band, ...]:
+    """Of about equal numbers of rows. Each row was held out this many `times`."""
+    sums, answers = (part[objective.weights(answered.sums).any(axis=1)] for part in answered)
+    rows, weights = objective.rows(sums), objective.weights(sums).sum(axis=1)
+    stated, observed = objective.headline(answers), objective.observed(sums, answers)
+    _, rank = np.unique(-stated, return_inverse=True)
+    sizes = np.bincount(rank, rows)
+    _, band = np.unique(
+        ((sizes.cumsum() - sizes / 2) * _BANDS // rows.sum())[rank], return_inverse=True
+    )
+    means = (
+        np.bincount(band, weights * figure) / np.bincount(band, weights)
+        for figure in (stated, observed)
+    )
+    return tuple(
+        Band(max(round(size / times), 1), *(objective.short(mean) for mean in both))
+        for size, *both in zip(np.bincount(band, rows), *means, strict=True)
+    )
+
+
+def suggested_cutoff(answered: Answered, objective: Objective) -> Cutoff | None:
+    """The cut-off with the best F1, if the event is never the label and some rows are riskier."""
+    if objective.event is None or objective.gives_event(answered.answers):
+        return None
+    stated, rank = np.unique(-objective.headline(answered.answers), return_inverse=True)
+    stated, weights = -stated, np.bincount(rank, objective.weights(answered.sums).sum(axis=1))
+    if len(stated) < 2:
+        return None
+    events, flagged = (stated * weights).cumsum(), weights.cumsum()
+    last = int((events / (flagged + events[-1]))[:-1].argmax())
+    middle = (stated[last] + stated[last + 1]) / 2
+    shorter = (float(f"{middle:.{digits}g}") for digits in range(1, 5))
+    # The margin allows for the rounding of the model's probabilities.
+    low, high = stated[last + 1] * 1.002, stated[last] * 0.998
+    cut = next((cut for cut in shorter if low < cut < high), float(f"{middle:.4g}"))
+    return Cutoff(
+        cut,
+        round(float(events[last] / flagged[last]), 4),
+        round(float(events[last] / events[-1]), 4),
+    )
