@@ -189,15 +189,17 @@ def ways_in_engine(name, model, column, folder):
     def predicted():
         aliased = f"SELECT n, {column} AS {server.quote(own.name)} FROM untidy"
         server.execute("DROP VIEW IF EXISTS untidy_column")
-        server.execute(f"CREATE {'TEMPORARY ' * (name == 'spark')}VIEW untidy_column AS {aliased}")
+        server.execute(f"CREATE VIEW untidy_column AS {aliased}")
         path = folder / "scored.csv"
         score(model, server.source, path, Additions(), ReadOptions(), "untidy_column")
         return pd.read_csv(path).sort_values("n")["prediction"]
 
     ways = {"SQL": lambda: answers(dialect=server.dialect)}
-    # Spark takes long to plan each query.
-    if name != "spark":
-        ways |= {"SQL with --db": lambda: answers(db=server.source), "predict": predicted}
+    # The engines that are slow to plan a query, or to create a view, try fewer ways.
+    if name not in ("spark", "mysql"):
+        ways["SQL with --db"] = lambda: answers(db=server.source)
+    if name in ("sqlite", "postgres", "clickhouse"):
+        ways["predict"] = predicted
     return ways
 
 

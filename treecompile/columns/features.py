@@ -17,7 +17,7 @@ from treecompile.columns.schema import Column
 from treecompile.columns.spelling import comparison, one_letter_error
 from treecompile.columns.stand_ins import stand_ins
 from treecompile.columns.table import MISSING, NEW, Table, Values
-from treecompile.files.cells import Cells, factorize
+from treecompile.files.cells import Cells, as_text
 from treecompile.files.names import find_columns, fold, tidy
 from treecompile.files.notes import quoted, some
 from treecompile.files.numbers import Notation, is_missing_mark, is_number, parse_numbers
@@ -114,8 +114,9 @@ class TextMatcher:
         if not self._column.categories:
             return cells.coded(codes, 0)
         unknown = [at for at, code in enumerate(codes) if code == NEW]
-        if unknown and cells.origin in ("mixed", "boolean") and self._source.typed:
+        if unknown and cells.origin in ("mixed", "boolean", "category") and self._source.typed:
             self._match_other_types(series, cells, unknown, codes)
+            unknown = [at for at in unknown if codes[at] == NEW]
         if self._source.is_file and self._spelling != "exact":
             for at in unknown:
                 codes[at] = self._tidied_code(cells.texts[at])
@@ -172,7 +173,8 @@ class TextMatcher:
     ) -> None:
         """As in generated code, 1 stands for `1.0` and true for `yes`. Lost zeros are refused."""
         if cells.origin != "boolean":
-            not_text = set(factorize(series[[not isinstance(v, str) for v in series]]).texts)
+            values = series.unique() if cells.origin == "category" else series
+            not_text = {as_text(value) for value in values if not isinstance(value, str)}
             unknown = [at for at in unknown if cells.texts[at] in not_text]
         meanings = stand_ins(self._column, self._exact)
         digits = [str(BOOLEAN_CODES.get(cells.texts[at], cells.texts[at])) for at in unknown]

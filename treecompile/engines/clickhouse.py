@@ -30,9 +30,10 @@ DIALECT = Dialect(
         stored_nan="inf",
         without_nan="if({x} = {x}, {x}, NULL)",
     ),
-    lateral="ARRAY JOIN{cells}",
+    lateral="WITH{cells}",
+    lateral_leads=True,
     # An alias would hide the table's own column of that name.
-    lateral_cell=("[{cell}] AS {prefixed}", "{prefixed}"),
+    lateral_cell=("{cell} AS {prefixed}", "{prefixed}"),
     rows=InlineRows("SELECT {renamed} FROM values(\n{rows}\n)", comma=",", position="c"),
     names_ignore_case=False,
     max_terms=200,

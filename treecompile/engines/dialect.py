@@ -65,6 +65,8 @@ class Dialect:
     """Text to compare with `exact_text`, if it is not written as other text is."""
     lateral: str | None = None
     """Follows the table, and gives each row's `{cells}` as `c`, without adding to `t.*`."""
+    lateral_leads: bool = False
+    """Whether it stands before SELECT instead."""
     lateral_cell: tuple[str, str] = ("{cell} AS {name}", "c.{name}")
     """How `lateral` names a cell, and how the query refers to it. `{prefixed}` is `"c.name"`."""
     nests_cells: bool = False

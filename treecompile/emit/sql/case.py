@@ -109,7 +109,8 @@ class Cells:
         read = self._tests if cases is None else tests_by_column(e for c in cases for e in c.events)
         return ",\n".join(
             margin + self._named(self._forms[0], name, self._cell(name, margin))
-            for name in self._guards
+            # In Spark, a cell called t would hide the table from the cells after it.
+            for name in sorted(self._guards, key=lambda name: name.lower() == "t")
             if name in read
         )
 
