@@ -1,6 +1,7 @@
 """How a column's training values were spread, kept so that drift can be told later."""
 
 from collections.abc import Sequence
+from decimal import Decimal
 from math import floor, isfinite, log10
 from typing import Any
 
@@ -31,12 +32,16 @@ def edges_of(values: NDArray[Any], rows: NDArray[Any]) -> tuple[float, ...]:
     edges = set()
     for at, quantile in enumerate(found):
         gap = min(gaps[max(at - 1, 0) : at + 1], default=abs(quantile) or 1)
-        power = max(floor(log10(gap)), 0 if is_whole else -300)
+        power = max(floor(log10(gap) - 0.3), 0 if is_whole else -300)
         if isfinite(steps := quantile / 10.0**power):
-            # Both sides of the least and the greatest, beyond which training may have had nothing.
-            sides = (-1, 0) if quantile in (values[0], values[-1]) else (0,)
-            nearest = round(steps)
-            edges |= {float(f"{10 * (nearest + side) + 5}e{power - 1}") for side in sides}
+            rounded, half = (
+                Decimal(round(steps)).scaleb(power),
+                Decimal(5).scaleb(min(power, 0) - 1),
+            )
+            edges.add(float(rounded + half))
+            # Training may have had nothing below its commonest low value.
+            if quantile == values[0]:
+                edges.add(float(rounded - half))
     return tuple(sorted(edges))
 
 
