@@ -159,3 +159,10 @@ def test_evaluation_lists_the_worst_rule_first_and_each_row_of_a_small_table(cap
 def test_number_labels_are_matched_by_value():
     rows = pd.DataFrame({"home": ["rent", "own", "own"], "status": ["0.0", "1", "NA"]})
     assert tc.evaluate(one_split("home", "rent", (0, 1)), rows).confusion == [[1, 0], [0, 1]]
+
+
+def test_scores_on_the_training_rows_are_called_that():
+    frame = applicants()[["age", "home", "status"]]
+    model = tc.train(frame)
+    assert "the training rows" in str(tc.evaluate(model, frame))
+    assert "the training rows" not in str(tc.evaluate(model, frame[1:]))

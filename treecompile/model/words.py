@@ -42,7 +42,7 @@ def listed(words: Iterable[str], last_joint: str = "or") -> str:
 
 def percent(share: float) -> str:
     """Two digits that matter, and never 0% or 100% for a share that is neither."""
-    rest = 100 * min(share, 1 - share)
+    rest = float(f"{100 * min(share, 1 - share):.2g}")
     places = min(max(1 - floor(log10(rest)), 0), 6) if rest > 0 else 0
     return f"{100 * share:.{places}f}%"
 

@@ -97,6 +97,10 @@ def _means(model: Model, at: int, rows: list[int]) -> list[tuple[float, ...]]:
             weights = [rows[child] for child in node.children] if rows[index] else None
             by_figure = zip(*(means[child] for child in node.children), strict=True)
             means[index] = tuple(fmean(figures, weights) for figures in by_figure)
+    if model.average is not None and not model.ensemble and len(nodes) > 1:
+        # Smoothing leaves the mean of the leaves a little off that of the rows.
+        pair = (model.average, 1 - model.average)
+        means[0] = pair[:1] if model.is_regression else pair[:: -1 if model.event else 1]
     return means
 
 

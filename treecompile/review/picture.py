@@ -35,16 +35,17 @@ class Box(NamedTuple):
 def to_dot(model: Model) -> str:
     trees = outlines(model, "A picture", most_values=4)
     palette = Palette(model, trees)
-    boxes = [
-        box
+    by_tree = [
+        list(_boxes(model, at, {entry.position: entry for entry in entries}, palette))
         for at, entries in enumerate(trees)
-        for box in _boxes(model, at, {entry.position: entry for entry in entries}, palette)
     ]
+    across = sum(box.kind != "split" for boxes in by_tree for box in boxes) <= _MOST_ENDS_ACROSS
     return render(
         "report/tree.dot.j2",
         target=plain(model.target),
-        boxes=boxes,
-        across=sum(box.kind != "split" for box in boxes) <= _MOST_ENDS_ACROSS,
+        # Graphviz stacks trees from the bottom up.
+        boxes=[box for boxes in by_tree[:: 1 if across else -1] for box in boxes],
+        across=across,
         legend=palette.legend,
         terms=scorecard_terms(model),
         text=_markup,

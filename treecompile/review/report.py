@@ -98,8 +98,10 @@ def _rule_rows(model: Model, evaluation: Evaluation | None) -> list[RuleRow]:
         count = None if counted_class is None else leaf.counts[counted_class]
         stated, interval = None if model.ensemble else model.stated(leaf), None
         if count is not None and rows:
-            interval = figures.share_interval(count / rows, rows)
             stated = count / rows if stated is None else stated
+            # Counts know nothing of weights.
+            is_weighted = "weight" in model.training.options
+            interval = figures.share_interval(stated if is_weighted else count / rows, rows)
         elif stated is not None and leaf.spread is not None:
             interval = figures.mean_interval(stated, leaf.spread, rows)
         found.append(RuleRow(rule, rows, stated, count, interval, now.get(rule.name)))
@@ -117,7 +119,9 @@ def _scores(model: Model, evaluation: Evaluation | None) -> dict[str, list[str]]
     """By name: the score and the one to beat, on held-out rows and then on the checked table."""
     training, sources = model.training, []
     if training.validation:
-        sources.append((training.validation.scores, training.validation.constant))
+        pair = training.validation.scores, training.validation.constant
+        found, to_beat = (s | {"gini": 2 * s["auc"] - 1} if "auc" in s else s for s in pair)
+        sources.append((found, to_beat))
     elif training.accuracy is not None:
         commonest = max(model.class_counts) / sum(model.class_counts)
         sources.append(({"accuracy": training.accuracy}, {"accuracy": commonest}))

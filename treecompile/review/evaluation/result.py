@@ -100,12 +100,19 @@ class Evaluation(Struct, frozen=True, kw_only=True):
         """The size of a difference that matters, if the target is a number."""
         return None if self.rmse is None else self.constant["rmse"]
 
+    @property
+    def is_of_training_rows(self) -> bool:
+        """As far as can be told: every rule has just the rows that it was learnt from."""
+        return len(self.rules) > 1 and all(s.rows == s.training_rows for s in self.rules)
+
     def to_json(self) -> str:
         return msgspec.json.format(msgspec.json.encode(self)).decode()
 
     def __str__(self) -> str:
         sections = (self._headline, self._scores, self._matrix, self._by_class, self._by_cutoff)
         texts = [section() for section in (*sections, self._by_rule, self._by_row)]
+        if self.is_of_training_rows:
+            texts[0] += "\nThese seem to be the training rows; expect less of new ones."
         return "\n\n".join(filter(None, [*texts, "\n".join(self.failures)]))
 
     def _headline(self) -> str:
