@@ -55,6 +55,11 @@ def hard_rows(model, frame, gaps=True, new=True):
 
 
 def assert_same_answers(model, estimator, rows):
+    if model.is_regression:
+        np.testing.assert_allclose(
+            model.predict(rows), estimator.predict(rows), rtol=1e-5, atol=1e-6
+        )
+        return
     expected = estimator.predict_proba(rows)
     np.testing.assert_allclose(model.predict_proba(rows), expected, rtol=0, atol=1e-6)
     assert model.predict(rows).tolist() == estimator.predict(rows).tolist()

@@ -1,3 +1,4 @@
+import json
 import pickle
 
 import lightgbm
@@ -7,11 +8,13 @@ import pytest
 import xgboost
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy import sparse
 from sklearn.compose import make_column_transformer
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 
 import treecompile as tc
+from tests.emit.targets import imported
 from tests.importers.cases import NUMBERS, TEXTS, assert_same_answers, hard_rows, table
 from treecompile.importers.registry import from_saved
 
@@ -119,10 +122,8 @@ def test_xgboost_categories_with_accents_need_the_example():
         (light(linear_tree=True), "linear"),
         (light(zero_as_missing=True), "zero_as_missing"),
         (light(objective="multiclassova"), "multiclassova"),
-        (lightgbm.LGBMRegressor(n_estimators=1, verbose=-1), "LGBMRegressor"),
-        (xgboost.XGBRegressor(n_estimators=1), "XGBRegressor"),
+        (lightgbm.LGBMRegressor(n_estimators=1, reg_sqrt=True, verbose=-1), "sqrt"),
         (xgboost.XGBClassifier(n_estimators=1, booster="gblinear"), "gblinear"),
-        (extreme(missing=0), "missing=0"),
         (extreme(multi_strategy="multi_output_tree"), "multi_output_tree"),
     ],
 )
@@ -156,3 +157,85 @@ def test_damaged_saved_file_is_refused_or_still_scores(saved_files, which, at, c
     except tc.TreecompileError:
         return
     assert np.allclose(totals, 1)
+
+
+@pytest.mark.parametrize(
+    "objective", ["regression", "regression_l1", "quantile", "poisson", "tweedie"]
+)
+def test_lightgbm_regressors_agree_also_from_their_files(objective, tmp_path):
+    frame, amounts = with_categories(9)
+    estimator = lightgbm.LGBMRegressor(objective=objective, n_estimators=5, verbose=-1)
+    estimator.fit(frame, amounts + 1.0).booster_.save_model(tmp_path / "model.txt")
+    for model in (tc.from_model(estimator, example=frame), tc.load(tmp_path / "model.txt")):
+        assert_same_answers(model, estimator, frame)
+
+
+@pytest.mark.parametrize(
+    "objective",
+    ["reg:squarederror", "reg:absoluteerror", "count:poisson", "reg:gamma", "reg:tweedie"],
+)
+def test_xgboost_regressors_agree_also_from_ubj_files(objective, tmp_path):
+    frame, amounts = with_categories(9)
+    estimator = xgboost.XGBRegressor(objective=objective, n_estimators=5, enable_categorical=True)
+    estimator.fit(frame, amounts + 1.0).save_model(tmp_path / "model.ubj")
+    for model in (tc.from_model(estimator, example=frame), tc.load(tmp_path / "model.ubj")):
+        assert_same_answers(model, estimator, frame)
+
+
+def test_a_number_that_xgboost_took_for_missing_is_followed_or_asked_for(tmp_path, caplog):
+    frame, labels = table()
+    frame = frame[NUMBERS].fillna(-999)
+    estimator = extreme(missing=-999).fit(frame, labels)
+    assert_same_answers(tc.from_model(estimator), estimator, frame)
+    assert not caplog.text
+    estimator.save_model(tmp_path / "model.json")
+    assert_same_answers(tc.load(tmp_path / "model.json", missing=-999), estimator, frame)
+    assert not caplog.text
+    tc.load(tmp_path / "model.json")
+    assert "missing=" in caplog.text
+
+
+def test_xgboost_fitted_on_a_sparse_matrix_takes_zero_for_missing(caplog):
+    frame, labels = table(gaps=False)
+    dense = frame[NUMBERS].to_numpy()
+    estimator = extreme().fit(sparse.csr_matrix(dense), labels)
+    expected = estimator.predict(sparse.csr_matrix(dense)).tolist()
+    assert tc.from_model(estimator, missing=0).predict(dense).tolist() == expected
+    tc.from_model(estimator)
+    assert "sparse matrix" in caplog.text
+
+
+def test_integer_categories_that_an_older_file_lacks_come_from_the_example(tmp_path, caplog):
+    frame = pd.DataFrame({"store": pd.Categorical([10, 20, 30] * 30)})
+    estimator = extreme().fit(frame, frame.store == 20)
+    saved = json.loads(estimator.get_booster().save_raw("json"))
+    del saved["learner"]["gradient_booster"]["model"]["cats"]
+    (tmp_path / "model.json").write_text(json.dumps(saved))
+    assert_same_answers(tc.load(tmp_path / "model.json", example=frame), estimator, frame)
+    tc.load(tmp_path / "model.json")
+    assert "example=" in caplog.text
+
+
+def test_lightgbms_predict_py_takes_the_tables_own_names(tmp_path):
+    frame, labels = table()
+    frame = frame[NUMBERS].rename(columns={"income": "Annual Income"})
+    estimator = light().fit(frame, labels)
+    predict = imported(tc.from_model(estimator), tmp_path)["predict"]
+    assert list(map(predict, frame.to_dict("records"))) == estimator.predict(frame).tolist()
+
+
+def test_a_dump_or_an_old_binary_file_is_named_for_what_it_is(tmp_path):
+    frame, labels = table()
+    booster, path = extreme().fit(frame[NUMBERS], labels).get_booster(), tmp_path / "model"
+    whole = bytes(booster.save_raw("ubj"))
+    dumped = json.dumps(light().fit(frame[NUMBERS], labels).booster_.dump_model())
+    for write, named in [
+        (lambda: booster.dump_model(path), "XGBoost tree dump"),
+        (lambda: booster.dump_model(path, dump_format="json"), "XGBoost tree dump"),
+        (lambda: path.write_text(dumped), "LightGBM tree dump"),
+        (lambda: path.write_bytes(b"binf" + bytes(140) + b"gbtree"), "old binary"),
+        (lambda: path.write_bytes(whole[:999]), "cut short"),
+    ]:
+        write()
+        with pytest.raises(tc.TreecompileError, match=named):
+            tc.load(path)

@@ -2,14 +2,16 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn import ensemble
+from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import make_column_transformer
+from sklearn.decomposition import PCA
 from sklearn.frozen import FrozenEstimator
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import OneHotEncoder, OrdinalEncoder, StandardScaler
-from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
+from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, OrdinalEncoder, StandardScaler
+from sklearn.tree import DecisionTreeClassifier
 
 import treecompile as tc
 from tests.importers.cases import NUMBERS, TEXTS, assert_same_answers, hard_rows, table
@@ -118,13 +120,10 @@ def test_example_tells_which_columns_are_booleans():
 @pytest.mark.parametrize(
     ("estimator", "named"),
     [
-        (DecisionTreeRegressor(), "DecisionTreeRegressor"),
         (LogisticRegression(), "LogisticRegression"),
-        (make_pipeline(StandardScaler(), DecisionTreeClassifier()), "StandardScaler"),
-        (
-            make_pipeline(SimpleImputer(missing_values=0), DecisionTreeClassifier()),
-            "missing_values",
-        ),
+        (make_pipeline(PCA(), DecisionTreeClassifier()), "PCA, which mixes columns"),
+        (make_pipeline(FunctionTransformer(np.abs), DecisionTreeClassifier()), "absolute"),
+        (CalibratedClassifierCV(ensemble.RandomForestClassifier(2), cv=2), "no sum over its trees"),
         (ensemble.GradientBoostingClassifier(init=LogisticRegression(), n_estimators=1), "init"),
     ],
 )
@@ -170,3 +169,28 @@ def test_what_is_not_ready_to_import_is_told_what_to_do():
     ]:
         with pytest.raises(tc.TreecompileError, match=advice):
             tc.from_model(given)
+
+
+def test_the_example_shows_up_an_import_that_differs():
+    frame = pd.DataFrame({"x": [1.0, 2.0, 2.25, 3.0, 4.0]})
+    estimator = DecisionTreeClassifier().fit(frame, frame.x > 2.5)
+    with pytest.raises(tc.TreecompileError, match=r"differs from its import on 1 row.*index 2"):
+        tc.from_model(estimator, example=frame, whole_numbers=["x"])
+
+
+def test_a_threshold_among_whole_numbers_can_be_had_whole():
+    frame = pd.DataFrame({"visits": [1, 2, 3, 4], "kg": [0.5, 0.5, 0.5, 0.5]})
+    estimator = make_pipeline(StandardScaler(), DecisionTreeClassifier()).fit(
+        frame, frame.visits > 2
+    )
+    assert "visits > 2:" not in tc.to_python(tc.from_model(estimator)).replace("<=", ">")
+    whole = tc.from_model(estimator, example=frame, whole_numbers=True)
+    assert "visits > 2:" in tc.to_python(whole).replace("<=", ">")
+
+
+def test_a_private_attribute_that_has_gone_is_a_clear_error():
+    frame, labels = table()
+    estimator = CLASSIFIERS["histograms"]().fit(frame[NUMBERS], labels)
+    del estimator._predictors
+    with pytest.raises(tc.TreecompileError, match=r"_predictors.*earlier version"):
+        tc.from_model(estimator)

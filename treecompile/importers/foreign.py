@@ -29,6 +29,9 @@ class Test(NamedTuple):
             return self.missing_left
         return value <= self.threshold if self.categories is None else value in self.categories
 
+    def child(self, value: float) -> int:
+        return self.left if self.goes_left(value) else self.right
+
 
 class ForeignTree(NamedTuple):
     nodes: Sequence[Test | Leaf]
@@ -40,6 +43,7 @@ class ForeignTree(NamedTuple):
 class Foreign:
     library: str
     classes: Sequence[Label]
+    """Empty for a regressor."""
     trees: list[ForeignTree]
     ensemble: Ensemble | None
     names: Sequence[str] | None
@@ -48,6 +52,8 @@ class Foreign:
     """What the library itself does to its inputs before the trees see them."""
     absent_is_missing: bool = False
     """Whether the zeros of a sparse matrix are missing values."""
+    missing: float | None = None
+    """The number that stands for missing, NaN if none does, or None if that is not recorded."""
 
 
 def boosted(base: Sequence[float], ties_last: bool = False) -> Ensemble:

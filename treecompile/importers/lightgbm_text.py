@@ -10,12 +10,20 @@ from typing import Any
 from treecompile.columns.schema import MAX_CLASSES
 from treecompile.importers.features import Feature, by_position, example_categories, refusal
 from treecompile.importers.foreign import Foreign, ForeignTree, Test, boosted
+from treecompile.model.model import Ensemble
 from treecompile.model.tree import Leaf
 
 # LightGBM reads anything this near to zero as zero: 1e-35 in single precision.
 _ZERO = 1.0000000180025095e-35
 _CATEGORICAL, _DEFAULT_LEFT = 1, 2
 _NOTHING_MISSING, _ZERO_MISSING = 0, 1
+_LINKS: dict[str, Any] = {
+    **dict.fromkeys(("binary", "multiclass", "cross_entropy"), "softmax"),
+    **dict.fromkeys(
+        ("regression", "regression_l1", "huber", "fair", "quantile", "mape"), "identity"
+    ),
+    **dict.fromkeys(("poisson", "gamma", "tweedie"), "exp"),
+}
 
 
 def read_lightgbm(text: str, example: Any = None) -> Foreign:
@@ -24,8 +32,12 @@ def read_lightgbm(text: str, example: Any = None) -> Foreign:
         raise ValueError("it is cut short")
     header, *blocks = map(_fields, body.split("\nTree="))
     objective, *settings = header.get("objective", "custom").split()
-    if objective not in ("binary", "multiclass", "cross_entropy"):
-        raise refusal(f"LightGBM's {objective} objective", "Use binary or multiclass")
+    if objective not in _LINKS or "sqrt" in settings:
+        raise refusal(
+            f"LightGBM's {header.get('objective', objective)} objective",
+            f"Use one of {', '.join(_LINKS)}",
+        )
+    link = _LINKS[objective]
     width = int(header["num_tree_per_iteration"])
     if not 0 < width <= MAX_CLASSES or len(blocks) % width:
         raise ValueError("its trees do not fit its classes")
@@ -33,13 +45,17 @@ def read_lightgbm(text: str, example: Any = None) -> Foreign:
     if "average_output" in header:
         scale /= len(blocks) // width
     trees = [
-        ForeignTree(_nodes(block, scale), 1 if width == 1 else position % width)
+        ForeignTree(
+            _nodes(block, scale), 1 if width == 1 and link == "softmax" else position % width
+        )
         for position, block in enumerate(blocks)
     ]
     names = header["feature_names"].split(" ")
     unnamed = names == [f"Column_{position}" for position in range(len(names))]
     encode = partial(_encode, header["feature_infos"].split(" "), footer, example)
     classes, ensemble = range(max(width, 2)), boosted([0.0] * width)
+    if link != "softmax":
+        classes, ensemble = range(0), Ensemble(link, (0.0,))
     return Foreign(
         "LightGBM", classes, trees, ensemble, None if unnamed else names, len(names), encode
     )
@@ -125,5 +141,5 @@ def _category_positions(infos: list[str], footer: str, lists: list[list[Any]]) -
             return [position for position in earliest if position is not None]
     raise refusal(
         "a LightGBM model that does not record which columns were pandas categories",
-        "In Python, call treecompile.from_model(model, example=training_frame)",
+        "Pass example=training_frame to treecompile.load or from_model",
     )

@@ -1,4 +1,4 @@
-"""scikit-learn's tree classifiers."""
+"""scikit-learn's trees, forests and boosted models."""
 
 from collections.abc import Callable
 from functools import partial
@@ -8,17 +8,20 @@ import numpy as np
 
 from treecompile.importers.features import Feature, refusal
 from treecompile.importers.foreign import Foreign, ForeignTree, Test, boosted, single_precision
-from treecompile.importers.pipelines import sklearn_class, transform
+from treecompile.importers.steps.pipelines import sklearn_class, transform
 from treecompile.model.model import Ensemble
 from treecompile.model.tree import Leaf
-from treecompile.notices import notice
+
+
+def _classes(estimator: Any) -> list[Any]:
+    return list(getattr(estimator, "classes_", ()))
 
 
 def _foreign(
     estimator: Any, trees: list[ForeignTree], ensemble: Ensemble | None, **more: Any
 ) -> Foreign:
     names, count = getattr(estimator, "feature_names_in_", None), estimator.n_features_in_
-    return Foreign("scikit-learn", list(estimator.classes_), trees, ensemble, names, count, **more)
+    return Foreign("scikit-learn", _classes(estimator), trees, ensemble, names, count, **more)
 
 
 def _tree(estimator: Any, leaf: Callable[[int], Leaf], output: int = 0) -> ForeignTree:
@@ -50,8 +53,6 @@ def _decision_tree(estimator: Any) -> Foreign:
     # Rounding the running total keeps each leaf's number of rows.
     counts = np.diff(np.rint(shares.cumsum(axis=1) * rows), prepend=0).astype(int)
     weighted = not np.allclose(counts / rows, shares, rtol=0, atol=1e-12)
-    if weighted:
-        notice("The tree was fitted with weights, so its leaves' rows are shared out by weight.")
 
     def leaf(at: int) -> Leaf:
         scores = tuple(shares[at].tolist()) if weighted else ()
@@ -60,26 +61,46 @@ def _decision_tree(estimator: Any) -> Foreign:
     return _foreign(estimator, [_tree(estimator, leaf)], None)
 
 
+def _regression_tree(estimator: Any) -> Foreign:
+    tree, has_variance = estimator.tree_, estimator.criterion in ("squared_error", "friedman_mse")
+    values, rows = tree.value[:, 0, 0].tolist(), tree.n_node_samples.tolist()
+    spreads = np.sqrt(np.maximum(tree.impurity, 0)).tolist()
+
+    def leaf(at: int) -> Leaf:
+        spread = float(f"{spreads[at]:.3g}") if has_variance else None
+        return Leaf(counts=(rows[at],), scores=(values[at],), spread=spread)
+
+    return _foreign(estimator, [_tree(estimator, leaf)], None)
+
+
 def _forest(estimator: Any) -> Foreign:
     trees = [_scored_tree(member) for member in estimator.estimators_]
-    return _foreign(estimator, trees, Ensemble("mean", (0.0,) * len(estimator.classes_)))
+    return _foreign(estimator, trees, Ensemble("mean", (0.0,) * (len(_classes(estimator)) or 1)))
 
 
 def _gradient_boosting(estimator: Any) -> Foreign:
     start = estimator.init_
-    is_constant = sklearn_class(start) == "DummyClassifier" and start.strategy != "stratified"
+    is_constant = (sklearn_class(start) or "").startswith(
+        "Dummy"
+    ) and start.strategy != "stratified"
     if start != "zero" and not is_constant:
-        raise refusal(f"GradientBoostingClassifier with init={type(start).__name__}")
-    # The exponential loss's probability is the sigmoid of twice the score.
-    scale = 2.0 if estimator.loss == "exponential" else 1.0
+        raise refusal(f"{type(estimator).__name__} with init={type(start).__name__}")
+    scale = log_odds_per_score(estimator)
     blank = np.zeros((1, estimator.n_features_in_), np.float32)
     base = (estimator._raw_predict_init(blank)[0] * scale).tolist()
     trees = [
         _scored_tree(member, estimator.learning_rate * scale, output)
         for stage in estimator.estimators_
-        for output, member in enumerate(stage, len(base) == 1)
+        for output, member in enumerate(stage, len(_classes(estimator)) == 2)
     ]
+    if not _classes(estimator):
+        return _foreign(estimator, trees, Ensemble("identity", tuple(base)))
     return _foreign(estimator, trees, boosted(base, ties_last=len(base) == 1))
+
+
+def log_odds_per_score(estimator: Any) -> float:
+    """The exponential loss's probability is the sigmoid of twice the score."""
+    return 2.0 if getattr(estimator, "loss", None) == "exponential" else 1.0
 
 
 def _histogram_boosting(estimator: Any) -> Foreign:
@@ -87,9 +108,11 @@ def _histogram_boosting(estimator: Any) -> Foreign:
     trees = [
         _histogram_tree(predictor, output)
         for stage in estimator._predictors
-        for output, predictor in enumerate(stage, len(base) == 1)
+        for output, predictor in enumerate(stage, len(_classes(estimator)) == 2)
     ]
-    return _foreign(estimator, trees, boosted(base), encode=partial(_categories_first, estimator))
+    link: Any = "exp" if estimator.loss in ("gamma", "poisson") else "identity"
+    ensemble = boosted(base) if _classes(estimator) else Ensemble(link, tuple(base))
+    return _foreign(estimator, trees, ensemble, encode=partial(_categories_first, estimator))
 
 
 def _histogram_tree(predictor: Any, output: int) -> ForeignTree:
@@ -119,11 +142,18 @@ def _categories_first(estimator: Any, features: list[Feature]) -> list[Feature]:
     return encoded + [feature for feature, flag in flagged if not flag]
 
 
-CLASSIFIERS: dict[str, Callable[[Any], Foreign]] = {
+ESTIMATORS: dict[str, Callable[[Any], Foreign]] = {
     "DecisionTreeClassifier": _decision_tree,
+    "DecisionTreeRegressor": _regression_tree,
     "ExtraTreeClassifier": _decision_tree,
+    "ExtraTreeRegressor": _regression_tree,
     "RandomForestClassifier": _forest,
+    "RandomForestRegressor": _forest,
+    "BalancedRandomForestClassifier": _forest,
     "ExtraTreesClassifier": _forest,
+    "ExtraTreesRegressor": _forest,
     "GradientBoostingClassifier": _gradient_boosting,
+    "GradientBoostingRegressor": _gradient_boosting,
     "HistGradientBoostingClassifier": _histogram_boosting,
+    "HistGradientBoostingRegressor": _histogram_boosting,
 }

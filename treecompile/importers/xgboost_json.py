@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from treecompile.columns.schema import MAX_CLASSES
+from treecompile.errors import import_extra
 from treecompile.files.names import MAX_COLUMNS
 from treecompile.importers.features import (
     Feature,
@@ -18,8 +19,16 @@ from treecompile.importers.features import (
     refusal,
 )
 from treecompile.importers.foreign import Foreign, ForeignTree, Test, boosted, single_precision
+from treecompile.model.model import Ensemble
 from treecompile.model.tree import Leaf
 from treecompile.notices import notice
+
+_ERRORS = ("squarederror", "squaredlogerror", "absoluteerror", "pseudohubererror", "quantileerror")
+_LINKS: dict[str, Any] = {
+    **dict.fromkeys(("binary:logistic", "multi:softprob", "multi:softmax"), "softmax"),
+    **dict.fromkeys((f"reg:{loss}" for loss in (*_ERRORS, "linear")), "identity"),
+    **dict.fromkeys(("count:poisson", "reg:gamma", "reg:tweedie"), "exp"),
+}
 
 
 def read_xgboost(content: bytes, example: Any = None, stop_early: bool | None = None) -> Foreign:
@@ -30,7 +39,8 @@ def read_xgboost(content: bytes, example: Any = None, stop_early: bool | None = 
         raise refusal(f"XGBoost's {booster['name']} booster", "Use gbtree")
     if int(settings.get("num_target", 1)) > 1:
         raise refusal("a model with several targets", "Fit a model for each")
-    base, model = _base(learner), booster.get("gbtree", booster)["model"]
+    link = _link(learner["objective"]["name"])
+    base, model = _base(learner, link), booster.get("gbtree", booster)["model"]
     # Dropout's weights lie beside the model up to XGBoost 3.2, and inside it later.
     dropout = booster.get("weight_drop") or model.get("weight_drop")
     weights = _singles(dropout or [1] * len(model["trees"]))
@@ -42,7 +52,7 @@ def read_xgboost(content: bytes, example: Any = None, stop_early: bool | None = 
         else:
             notice(f"Kept every round, as Booster.predict does, although the best was {best}.")
     trees = [
-        ForeignTree(_nodes(tree, weight), 1 if len(base) == 1 else output)
+        ForeignTree(_nodes(tree, weight), 1 if len(base) == 1 and link == "softmax" else output)
         for tree, weight, output in kept
     ]
     names, count = learner.get("feature_names") or None, int(settings["num_feature"])
@@ -50,8 +60,22 @@ def read_xgboost(content: bytes, example: Any = None, stop_early: bool | None = 
         raise ValueError(f"it has over {MAX_COLUMNS:,} columns")
     saved = model.get("cats", {}).get("enc", [])
     encode = partial(_encode, learner.get("feature_types", []), saved, example)
-    classes = range(max(len(base), 2))
-    return Foreign("XGBoost", classes, trees, boosted(base), names, count, encode, True)
+    classes, ensemble = range(max(len(base), 2)), boosted(base)
+    if link != "softmax":
+        classes, ensemble = range(0), Ensemble(link, tuple(base))
+    # Only the oldest estimators saved their own settings.
+    missing = json.loads(learner.get("attributes", {}).get("scikit_learn", "{}")).get("missing")
+    return Foreign("XGBoost", classes, trees, ensemble, names, count, encode, True, missing)
+
+
+def json_of_ubj(content: bytes) -> bytes:
+    xgboost = import_extra("xgboost", "xgboost", "Reading XGBoost's .ubj format")
+    if not content.endswith(b"}"):
+        raise ValueError("it is cut short")
+    try:
+        return bytes(xgboost.Booster(model_file=bytearray(content)).save_raw("json"))
+    except xgboost.core.XGBoostError:
+        raise ValueError("XGBoost cannot read it") from None
 
 
 def _singles(numbers: list[Any]) -> list[float]:
@@ -59,13 +83,19 @@ def _singles(numbers: list[Any]) -> list[float]:
     return singles
 
 
-def _base(learner: dict[str, Any]) -> list[float]:
-    objective, settings = learner["objective"]["name"], learner["learner_model_param"]
+def _link(objective: str) -> Any:
+    if objective not in _LINKS:
+        raise refusal(f"XGBoost's {objective} objective", f"Use one of {', '.join(_LINKS)}")
+    return _LINKS[objective]
+
+
+def _base(learner: dict[str, Any], link: str) -> list[float]:
+    settings = learner["learner_model_param"]
     scores = _singles(settings["base_score"].strip("[]").split(","))
-    if objective == "binary:logistic":
+    if learner["objective"]["name"] == "binary:logistic":
         return [log(scores[0] / (1 - scores[0]))]
-    if objective not in ("multi:softprob", "multi:softmax"):
-        raise refusal(f"XGBoost's {objective} objective", "Use binary:logistic or multi:softprob")
+    if link != "softmax":
+        return [log(scores[0]) if link == "exp" else scores[0]]
     return scores if len(scores) > 1 else scores * min(int(settings["num_class"]), MAX_CLASSES + 1)
 
 
@@ -110,10 +140,14 @@ def _encode(
             elif entry["values"]:
                 raise refusal(
                     f"column {feature.column!r}, whose non-ASCII categories XGBoost saves garbled",
-                    "In Python, call treecompile.from_model(model, example=training_frame)",
+                    "Pass example=training_frame to treecompile.load or from_model",
                 )
             else:
-                notice(f"The model names no categories for {feature.column!r}: give their codes.")
+                notice(
+                    f"The model names no categories for {feature.column!r}, so its values are "
+                    "taken to be their codes 0, 1, 2, ... If they are not, pass "
+                    "example=training_frame to treecompile.load or from_model."
+                )
     return encoded
 
 

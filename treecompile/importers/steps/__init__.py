@@ -1,0 +1,1 @@
+"""The steps of a scikit-learn Pipeline, followed column by column."""
