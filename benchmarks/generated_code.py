@@ -2,17 +2,21 @@
 
 import sys
 from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import starmap
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import duckdb
+import lightgbm
 import m2cgen
 import numpy as np
 import pandas as pd
 from sklearn.compose import make_column_transformer
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
-from sklearn.tree import DecisionTreeClassifier
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 import treecompile as tc
 from benchmarks import native
@@ -27,8 +31,10 @@ Scorer = Callable[[dict[str, Any]], object]
 
 def run(data: Path | None) -> Iterator[Row]:
     tree, rows = fitted_tree(1000, max_depth=10)
-    yield _numbers(tree, rows)
+    yield from _numbers(tree, rows)
     yield _texts(data)
+    yield from _regression_and_scorecard()
+    yield from _boosted()
     if has_orbital():
         many = generated(SQL_ROWS, seed=2).drop(columns="y")
         theirs = with_deep_stack(lambda: orbital_sql(tree))
@@ -51,7 +57,7 @@ def _per_row(estimator: Any, rows: pd.DataFrame, theirs: Scorer) -> list[float]:
     return [time / len(records) * 1e6 for time in times]
 
 
-def _numbers(tree: Any, rows: pd.DataFrame) -> Row:
+def _numbers(tree: Any, rows: pd.DataFrame) -> Iterator[Row]:
     score = loaded(m2cgen.export_to_python(tree))["score"]
     names, classes = list(map(sys.intern, rows)), tree.classes_.tolist()
 
@@ -60,7 +66,62 @@ def _numbers(tree: Any, rows: pd.DataFrame) -> Row:
         return classes[shares.index(max(shares))]
 
     times = _per_row(tree, rows, theirs)
-    return Row("predict.py, a dict of numbers to a label", "m2cgen", *times, 1.5, "µs")
+    yield Row("predict.py, a dict of numbers to a label", "m2cgen", *times, 1, "µs")
+    code = loaded(tc.to_python(tc.from_model(tree)))
+    decide, ours = code["decide"], rows[list(code["COLUMNS"])].to_numpy().tolist()
+    lists = rows.to_numpy().tolist()
+    assert [code["RULES"][decide(*row)][0] for row in ours] == list(tree.predict(rows))
+    times = race(lambda: list(starmap(decide, ours)), lambda: list(map(score, lists)), rounds=30)
+    times = [time / len(rows) * 1e6 for time in times]
+    yield Row("predict.py's decide, unchecked numbers to a rule", "m2cgen's score", *times, 2, "µs")
+
+
+def _amounts(estimator: Any, model: Any, rows: pd.DataFrame, key: str = "predict") -> list[float]:
+    """Microseconds for each row, where m2cgen's answer is a number or the classes' shares."""
+    ours = loaded(tc.to_python(model))[key]
+    source = with_deep_stack(lambda: m2cgen.export_to_python(estimator))
+    score, names = loaded(source)["score"], list(map(sys.intern, rows))
+    records = [dict(zip(names, row, strict=True)) for row in rows.to_numpy().tolist()]
+    found = [list(x.values()) if key == "predict_proba" else x for x in map(ours, records)]
+    assert np.allclose(found, getattr(model, key)(rows))
+    times = race(
+        lambda: list(map(ours, records)),
+        lambda: [score([row[name] for name in names]) for row in records],
+        rounds=10,
+    )
+    return [time / len(records) * 1e6 for time in times]
+
+
+def _regression_and_scorecard() -> Iterator[Row]:
+    table, rows = generated(20_000), generated(2000, seed=1).drop(columns="y")
+    features = table.drop(columns="y")
+    tree = DecisionTreeRegressor(max_depth=8).fit(features, features.sum(axis=1) + table["y"])
+    times = _amounts(tree, tc.from_model(tree), rows)
+    yield Row("predict.py, a regression tree of depth 8", "m2cgen", *times, 1, "µs")
+    scorecard = tc.train(table, "y", trees=8)
+    leaves = max(scorecard.n_leaves // len(scorecard.trees), 2)
+    peer = lightgbm.LGBMClassifier(n_estimators=len(scorecard.trees), num_leaves=leaves, verbose=-1)
+    times = _amounts(peer.fit(features, table["y"]), scorecard, rows, "predict_proba")
+    work = f"predict.py, a scorecard of {scorecard.n_leaves} rules"
+    yield Row(work, "m2cgen, as many LightGBM trees of that size", *times, None, "µs")
+
+
+def _boosted() -> Iterator[Row]:
+    for title, texts in (("20 numbers", 0), ("12 numbers and 8 categories", 8)):
+        table = generated(220_000, numbers=20 - texts, texts=texts)
+        table = table.astype(dict.fromkeys(table.select_dtypes(exclude="number"), "category"))
+        labels, rows = table.pop("y"), table[20_000:]
+        boosted = lightgbm.LGBMClassifier(n_estimators=200, verbose=-1)
+        model = tc.from_model(boosted.fit(table[:20_000], labels[:20_000]))
+        if not texts:
+            times = _amounts(boosted, model, rows[:300], "predict_proba")
+            yield Row("predict.py, 200 LightGBM trees, one row", "m2cgen", *times, 1.5, "µs")
+        assert np.allclose(model.predict_proba(rows)[:999], boosted.predict_proba(rows[:999]))
+        times = race(
+            partial(model.predict_proba, rows), partial(boosted.predict_proba, rows), rounds=2
+        )
+        work = f"model.predict_proba, 200 LightGBM trees, {len(rows):,} rows of {title}"
+        yield Row(work, "LightGBM", *times, 5)
 
 
 def _texts(data: Path | None) -> Row:
@@ -93,7 +154,10 @@ def _texts(data: Path | None) -> Row:
 
 def _duckdb(tree: Any, rows: pd.DataFrame, theirs: str) -> Row:
     """Both queries give the label and the probabilities alone, into a table."""
-    query = tc.to_sql(tc.from_model(tree), "duckdb", table="rows", proba=True)
+    with TemporaryDirectory() as folder:
+        with duckdb.connect(db := Path(folder, "schema.duckdb")) as schema:
+            schema.from_df(rows[:0]).create("rows")
+        query = tc.to_sql(tc.from_model(tree), db=db, table="rows", proba=True)
     ours = f"SELECT prediction, prediction_proba_0, prediction_proba_1 FROM ({query})"
     with duckdb.connect() as engine:
         engine.from_df(rows).create("rows")
@@ -106,7 +170,12 @@ def _duckdb(tree: Any, rows: pd.DataFrame, theirs: str) -> Row:
             lambda: engine.execute(f"CREATE OR REPLACE TABLE scored AS {ours}"),
             lambda: engine.execute(f"CREATE OR REPLACE TABLE scored AS {theirs}"),
         )
-    return Row(f"SQL with probabilities, {SQL_ROWS:,} rows in DuckDB", "orbital", *times, 2)
+    return Row(
+        f"SQL with probabilities, {SQL_ROWS:,} rows in DuckDB, compiled with --db",
+        "orbital",
+        *times,
+        2,
+    )
 
 
 def _postgres(tree: Any) -> Iterator[Row]:

@@ -7,7 +7,7 @@ import numpy as np
 
 from treecompile.columns.table import Table
 from treecompile.emit.totals import Totals
-from treecompile.model.interpreter import EnsembleAnswers
+from treecompile.model.interpreter import Answers, EnsembleAnswers
 from treecompile.model.model import Model
 from treecompile.model.words import effect
 
@@ -17,12 +17,13 @@ ANSWERS = ("label", "number", "rule", "rules", "probability")
 DETAILS = ("probabilities", "totals", "reasons", "explanation", "classes")
 
 
-def expected(model: Model, table: Table, key: str, found: Sequence[Any]) -> Sequence[Any]:
+def expected(
+    model: Model, table: Table, answers: Answers, key: str, found: Sequence[Any]
+) -> Sequence[Any]:
     if key == "explanation":
         return model.interpreter.explain(table)
     if key == "classes":
         return [list(model.classes)] * table.n_rows
-    answers = model.interpreter.answer(table)
     if key == "label":
         return [model.classes[place] for place in answers.labels.tolist()]
     if key == "reasons":

@@ -78,7 +78,8 @@ class Verification:
     ) -> None:
         """Take in the answers for witness rows, or for the next rows of the user's data."""
         self.compared = [key for key in (*ANSWERS, *DETAILS) if key in found]
-        ours = {key: expected(model, table, key, found[key]) for key in self.compared}
+        own = model.interpreter.answer(table)
+        ours = {key: expected(model, table, own, key, found[key]) for key in self.compared}
         wrong = {key: unequal(model, key, ours[key], found[key]) for key in self.compared}
         # Rows with a wrong label come first.
         different = list(dict.fromkeys(at for rows_at in wrong.values() for at in sorted(rows_at)))

@@ -58,7 +58,11 @@ def _asked(fold: Any, method: str) -> Callable[[Doubles], Doubles]:
     """What a fold's calibration makes of an estimator's answers."""
     from sklearn.base import BaseEstimator, ClassifierMixin
 
-    echo = type("Echo", (ClassifierMixin, BaseEstimator), {method: lambda self, given: given})()
+    def repeat(self: object, given: Doubles) -> Doubles:
+        return given
+
+    repeat.__name__ = method
+    echo = type("Echo", (ClassifierMixin, BaseEstimator), {method: repeat})()
     echo.classes_ = fold.estimator.classes_
     asked = copy.copy(fold)
     asked.estimator = echo

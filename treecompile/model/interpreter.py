@@ -69,13 +69,7 @@ class EnsembleAnswers:
         self._interpreter, self._table = interpreter, table
         trees, node_scores = interpreter.model.trees, interpreter.node_scores
         self._ensemble, self._n_trees, self._event = ensemble, len(trees), interpreter.model.event
-        self.totals = np.tile(np.array(ensemble.base, np.float64), (table.n_rows, 1))
-
-        def add(rows: slice, tree: int, nodes: NDArray[np.int32]) -> None:
-            first, scores = trees[tree].output, node_scores[tree]
-            self.totals[rows, first : first + scores.shape[1]] += scores.take(nodes, axis=0)
-
-        interpreter.walker.walk(table, add)
+        self.totals = interpreter.walker.add_up(table, ensemble.base, node_scores)
 
     @cached_property
     def rules(self) -> NDArray[np.intp] | None:
