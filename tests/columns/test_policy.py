@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import treecompile as tc
 from tests.columns.reading import training
 from tests.engines import engine
 from treecompile import TreecompileError
@@ -202,3 +203,17 @@ def test_ordered_categories_keep_their_order_and_their_empty_levels():
     values = training(table(3, size=size)).features[1]
     assert values.column == Column("size", "text", ("small", "medium", "large"), ordered=True)
     assert values.data.tolist() == [2, -1, 0]
+
+
+@pytest.mark.parametrize("where", ["memory", "sqlite"])
+def test_presence_predicts_for_values_never_seen_and_none_is_stored(where, tmp_path):
+    frame = table(600, referrer=[None if n % 6 else f"r{n}@example.org" for n in range(600)])
+    frame["y"] = frame["referrer"].notna()
+    engine("sqlite").load("policy", frame.assign(y=frame["y"].astype(int)))
+    in_database = {"data": engine("sqlite").source, "table": "policy"}
+    model = tc.train(frame) if where == "memory" else tc.train(**in_database)
+    assert model.predict({"referrer": ["someone@else.org", None]}).tolist() == [True, False]
+    tc.save(model, tmp_path / "model.json")
+    assert "example.org" not in (tmp_path / "model.json").read_text()
+    assert "referrer is not missing" in tc.show(model)
+    assert not tc.drift(model, frame.assign(referrer=frame["referrer"] + ".uk")).moved

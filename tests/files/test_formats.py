@@ -342,3 +342,9 @@ def test_a_row_longer_than_a_block_is_read(file):
     assert trained(
         file(f"{MANY}{note},c\n5,d"), as_given=True, spelling="exact", categorical=["x"]
     )["x"][-3:] == ["2", note, "5"]
+
+
+@pytest.mark.parametrize("above", ["x,y\n", MANY], ids=["early", "late"])
+def test_a_row_past_the_limit_is_refused_with_its_line(above, file):
+    with pytest.raises(TreecompileError, match=f"line {above.count(chr(10)) + 1}.*over the limit"):
+        trained(file(above.encode() + b"x" * 40_000_000))

@@ -20,6 +20,7 @@ TABLES = {
     "blank targets": {"x": N % 40, "y": np.where(N % 9, LABELS, np.where(N % 2, " ", ""))},
     "a total": {"kind": [*"ab" * 119, "a", "Total"], "x": N % 40},
     "huge whole numbers": {"x": 2**60 + N % 40 * 100},
+    "the largest doubles": {"x": np.where(N % 40 > 20, 1e308, -1e308) * (1 - N % 7 / 9)},
     "decimals": {"x": [Decimal(int(n % 40)) / 4 for n in N]},
     "a late word": {"x": [*map(str, N[:-1] % 40 // 7), "other"]},
     "a late leading zero": {"x": [*map(str, N[:-1] % 40), "07"]},

@@ -50,12 +50,12 @@ def percent(share: float) -> str:
 def rate(model: Model, probability: float) -> str:
     """`67% bad, 2.4x the average`, for a model of two classes."""
     text = f"{percent(probability)} {plain(model.classes[model.event or 0])}"
-    if not model.average:
-        return text
-    multiple = probability / model.average
-    return (
-        f"{text}, {multiple:.{2 if multiple < 0.95 else 1 if multiple < 9.95 else 0}f}x the average"
-    )
+    return f"{text}, {multiple(probability, model.average)}" if model.average else text
+
+
+def multiple(probability: float, average: float) -> str:
+    times = probability / average
+    return f"{times:.{2 if times < 0.95 else 1 if times < 9.95 else 0}f}x the average"
 
 
 def evidence(model: Model, leaf: Leaf) -> str:

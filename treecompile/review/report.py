@@ -13,7 +13,7 @@ from treecompile.emit.python import to_python
 from treecompile.emit.sql.query import chosen_dialect, to_sql
 from treecompile.model.entropy import entropy
 from treecompile.model.model import Model
-from treecompile.model.words import leaf_answer, percent, plain, shown
+from treecompile.model.words import leaf_answer, multiple, percent, plain, shown
 from treecompile.notices import counted
 from treecompile.review import charts, figures
 from treecompile.review.colours import Palette
@@ -84,7 +84,7 @@ def to_html(
         text=lambda value: _isolated(plain(value)),
         counted=counted,
         entropy=entropy,
-        percent=percent,
+        multiple=multiple,
     )
 
 

@@ -10,7 +10,9 @@ _SUBJECTS = (
     "patient|subject|participant|respondent|person|individual|customer|client|user|member|account"
     "|case|household|student|employee|borrower|applicant|animal"
 )
-_SUBJECT = re.compile(rf"(?:{_SUBJECTS}) ?(?:id|key|no|nr|nbr|num|number|code|name)?")
+_SUBJECT = re.compile(
+    rf"(?:{_SUBJECTS}) ?(?:id|key|no|nr|nbr|num|number|code|name)?|id ?(?:no|nr|num|number|code)?"
+)
 _ID = re.compile(r"\b(?:id|key|uuid|guid)$|^id\b|id$")
 _ENDS_IN_ID = re.compile(
     r"(?:[^l]aid|valid|grid|acid|[ql]uid|solid|[ia]pid|oid|humid|brid|covid|\b[abklm]id)$"
@@ -20,7 +22,7 @@ _ROW_NUMBER = re.compile(r"|n[or]?|index|idx|line|s ?no|row ?(?:n[or]|num|number
 _MEASURE = re.compile(
     r"\b(?:x|t|age|year|month|week|day|hour|minute|second|time|temp|temperature|degree|dose|size"
     r"|length|width|height|depth|weight|distance|speed|pressure|level|score|price|amount|count"
-    r"|percent|value|income|quantity)s?\b"
+    r"|percent|value|income|quantity|rank)s?\b"
 )
 
 _FEWEST_CELLS = 10

@@ -18,7 +18,8 @@ import pyarrow.csv
 from numpy.typing import NDArray
 
 from treecompile.files.cells import text_bytes
-from treecompile.files.formats.csv_dialect import MAX_ROW_BYTES, CsvFile, open_quote_error
+from treecompile.files.formats.csv_dialect import CsvFile, open_quote_error
+from treecompile.files.formats.text import MAX_ROW_BYTES
 from treecompile.files.layout.rows import RowFilter
 from treecompile.files.source import batch_rows
 
@@ -39,7 +40,7 @@ class Body:
     file: CsvFile
     first_line: int | None
     width: int
-    """The usual number of fields, with any empty ones at the end."""
+    """The usual number of fields, which may be more or fewer than the header's."""
     has_quotes: bool
     """Without any, no cell can hold a line break."""
 
@@ -77,7 +78,11 @@ def _tidied(body: Body, rows: RowFilter, size: int) -> Iterator[tuple[Any, NDArr
             if len(lines):
                 last = (int(lines[-1]), table.columns[-1][-1].as_py()) if is_even[-1] else None
             numbered = [(int(lines[at]), text) for at, text in uneven]
+            for name in names[body.width :]:
+                table = table.append_column(name, pa.nulls(len(table), pa.string()))
             table, lines = _without_odd_rows(table, lines[is_even], rows)
+            if body.width < len(names) and len(lines):
+                rows.count_short(len(lines), int(lines[0]))
             if mended := [
                 (at, row) for at, text in numbered if (row := _mend(at, text, body, rows))
             ]:

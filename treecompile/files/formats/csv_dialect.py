@@ -8,11 +8,10 @@ from itertools import chain, islice
 from pathlib import Path
 
 from treecompile.errors import TreecompileError
-from treecompile.files.formats.text import encoding_of, lines
+from treecompile.files.formats.text import MAX_ROW_BYTES, encoding_of, lines
 from treecompile.files.numbers import is_number
 from treecompile.files.options import ReadOptions
 
-MAX_ROW_BYTES = 2**24
 _SEPARATORS = [",", ";", "\t", "|"]
 _LINES_LOOKED_AT, _CHARACTERS_LOOKED_AT = 40, 20_000
 _ARFF = re.compile(r"(?:\s*%.*\n)*+\s*@relation\s", re.IGNORECASE)

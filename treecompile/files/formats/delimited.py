@@ -26,7 +26,7 @@ def open_delimited(
     first = list(islice(file.rows(), SAMPLE_ROWS + (options.header_row or 0)))
     layout = find_layout([row for _, row in first], title, options, request)
     below = first[layout.rows_above :]
-    widths = Counter(len(row) for _, row in below if len(row) >= len(layout.names))
+    widths = Counter(len(row) for _, row in below if len(row) > 1)
     plain = _as_plain_utf_8(file, stack)
     body = Body(
         plain,

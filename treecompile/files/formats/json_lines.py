@@ -22,7 +22,7 @@ def open_json_lines(
     encoding = encoding_of(path, options.encoding)
 
     def records() -> Iterator[tuple[int, dict[str, Any]]]:
-        for number, line in enumerate(lines(path, encoding, title), 1):
+        for number, line in enumerate(lines(path, encoding, title, longest=None), 1):
             try:
                 if line.strip():
                     yield number, msgspec.convert(json.loads(line), dict[str, Any])

@@ -13,6 +13,8 @@ from treecompile.files.notes import quoted
 
 UTF_8 = "utf-8-sig"
 
+MAX_ROW_BYTES = 2**24
+
 _BLOCK_BYTES = 2**18
 _UNDECODED = re.compile("[\udc80-\udcff\0]")
 
@@ -32,11 +34,19 @@ def encoding_of(path: Path, given: str | None) -> str:
     return UTF_8 if codecs.lookup(given).name == "utf-8" else given
 
 
-def lines(path: Path, encoding: str, title: str) -> Iterator[str]:
+def lines(
+    path: Path, encoding: str, title: str, longest: int | None = MAX_ROW_BYTES
+) -> Iterator[str]:
     """Lines with their own ends. No byte is ever replaced or guessed at."""
     try:
         with path.open(encoding=encoding, errors="surrogateescape", newline="") as file:
-            for number, line in enumerate(file, 1):
+            read = partial(file.readline, longest + 1 if longest else -1)
+            for number, line in enumerate(iter(read, ""), 1):
+                if longest and len(line) > longest:
+                    raise TreecompileError(
+                        f"{title}, line {number}, is over the limit of {longest:,} bytes. Check "
+                        "that each row is on a line of its own."
+                    )
                 if ("\0" in line or not line.isascii()) and _UNDECODED.search(line):
                     raise _undecodable(title, number, line, encoding)
                 yield line

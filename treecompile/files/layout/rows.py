@@ -103,8 +103,12 @@ class RowFilter:
                 f"header of {width}. Complete the row, or remove it if it is a note."
             )
         if len(row) < width:
-            self._short, self._first_short = self._short + 1, self._first_short or line
+            self.count_short(1, line)
         return row + [""] * (width - len(row))
+
+    def count_short(self, rows: int, first_line: int) -> None:
+        self._short += rows
+        self._first_short = min(self._first_short or first_line, first_line)
 
     def data_rows(self, rows: Iterable[tuple[int, list[Any]]]) -> Iterator[tuple[int, list[Any]]]:
         yield from ((line, kept) for line, row in rows if (kept := self.tidied(line, row)))

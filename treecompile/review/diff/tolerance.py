@@ -6,7 +6,7 @@ from treecompile.errors import TreecompileError
 from treecompile.model.model import Model
 
 _PROBABILITY = 0.05
-_SHARE_OF_SPREAD = 0.1
+_SHARE_OF_SPREAD = 0.2
 _SLACK = 1 + 1e-9
 """So that 0.80 - 0.75 is no more than 0.05."""
 

@@ -175,9 +175,9 @@ def _rule_checks(model: Model, counts: Counts) -> Iterator[_Check]:
                 else sum(rows[c] for c in node.children)
             )
         for index, region in regions(tree, model.columns) if was[0] else ():
-            node, what = tree.nodes[index], " and ".join(in_words(region))
+            node = tree.nodes[index]
             rule = model.rule_name(at, node) if isinstance(node, Leaf) else None
-            what = f"rule {rule} ({what})" if rule else f"the rules where {what}"
+            what = f"rule {rule}" if rule else "the rules where " + " and ".join(in_words(region))
             yield _Check(
                 "rule", None, rule, what, was[index] / was[0], was[0], rows[index], counts.rows
             )
