@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterable
 from concurrent.futures import CancelledError, ThreadPoolExecutor
+from copy import copy
 from functools import cache
 from hashlib import sha256
 from pathlib import Path
@@ -11,7 +12,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
-from numba.core import caching, event
+from numba.core import caching, codegen, compiler, event
 from numba.misc.appdirs import user_cache_dir
 
 from treecompile.notices import notice
@@ -68,9 +69,31 @@ def kernel(function: Function) -> Function:
     return cast(Function, compiled)
 
 
+class _LinkedOnly(codegen.JITCodeLibrary):  # type: ignore[misc]
+    """Code that is only ever linked into a kernel, and optimised and emitted there.
+
+    numba would do both at every level of calls, which takes most of a first run.
+    """
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+        self._codegen = copy(self._codegen)
+        self._codegen.set_env = lambda name, environment: None
+
+
+class _InnerCompiler(compiler.Compiler):  # type: ignore[misc]
+    def compile_extra(self, function: Any) -> Any:
+        self.state.library = _LinkedOnly(self.state.targetctx.codegen(), function.__qualname__)
+        return super().compile_extra(function)
+
+
 def inner(function: Function) -> Function:
     """A part of a kernel. Python cannot call it, which makes it quicker to compile."""
-    return cast(Function, numba.njit(**_OPTIONS, no_cpython_wrapper=True)(function))
+    only_inside = {"no_cpython_wrapper": True, "pipeline_class": _InnerCompiler}
+    return cast(Function, numba.njit(**_OPTIONS, **only_inside)(function))
 
 
 def in_parallel(work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:

@@ -31,9 +31,9 @@ def branch(split, value):
     return int(split.threshold is not None and value > split.threshold)
 
 
-def visits(model, frame):
+def visits(model, frame, tree=0):
     """Each node, its depth and its rows; for a split, also the rows of each branch."""
-    nodes, pending = model.trees[0].nodes, [(0, 0, records(frame))]
+    nodes, pending = model.trees[tree].nodes, [(0, 0, records(frame))]
     while pending:
         index, depth, rows = pending.pop()
         node, parts = nodes[index], []

@@ -1,8 +1,12 @@
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
+import pytest
 from hypothesis import strategies as st
+
+import treecompile as tc
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 
@@ -58,3 +62,42 @@ def repeated(text, times=30):
 
 def accuracy(model, frame):
     return (model.predict(frame) == frame[model.target]).mean()
+
+
+GRADES = ["A1", "A2", "B1", "B2", "C1", "C2", "D1", "D2"]
+
+
+def risks(rows, seed=0, shift=0):
+    """A rare event whose log-odds are a sum of smooth effects."""
+    random = np.random.default_rng(seed)
+    income, grade = random.uniform(0, 100, rows).round(1), random.integers(0, 8, rows)
+    home = random.choice(["own", "rent", "other"], rows)
+    log_odds = shift - 3 - income / 60 + grade / 4 + 0.6 * (home == "rent")
+    is_bad = random.random(rows) < 1 / (1 + np.exp(-log_odds))
+    columns = {"income": income, "grade": np.array(GRADES)[grade], "home": home}
+    return pd.DataFrame(
+        columns | {"luck": random.random(rows), "y": np.where(is_bad, "bad", "good")}
+    )
+
+
+def prices(rows, seed=0):
+    """Four prices, by size and district, with noise."""
+    random = np.random.default_rng(seed)
+    size, district = random.integers(20, 200, rows), random.choice(["north", "south", "west"], rows)
+    price = 100 + 120 * (size > 90) + 70 * (district == "west") + 20 * random.normal(size=rows)
+    return pd.DataFrame(
+        {"size": size, "district": district, "luck": random.random(rows), "y": price}
+    )
+
+
+def train_in_duckdb(frame, *arguments, **options):
+    duckdb = pytest.importorskip("duckdb")
+    with TemporaryDirectory() as folder:
+        with duckdb.connect(path := f"{folder}/rows.duckdb") as connection:
+            connection.from_df(frame).create("t")
+        return tc.train(path, *arguments, table="t", **options)
+
+
+in_memory_and_duckdb = pytest.mark.parametrize(
+    "train", [tc.train, train_in_duckdb], ids=["memory", "duckdb"]
+)

@@ -1,3 +1,4 @@
+import time
 from itertools import product
 
 import numpy as np
@@ -9,6 +10,7 @@ import treecompile as tc
 from tests.learn import reference
 from tests.learn.tables import accuracy, loans, small_tables
 from treecompile import kernels
+from treecompile.learn.memory import backend
 from treecompile.model.tree import GroupSplit, Leaf
 
 
@@ -116,6 +118,8 @@ def test_order_of_rows_and_columns_and_threads_do_not_change_the_code(rows, opti
     frame = loans(rows, noise=0.3)
     frame["score"] = np.random.default_rng(1).normal(size=rows) + (frame["y"] == "bad")
     frame = pd.concat([frame, frame[: rows // 3]])
+    monkeypatch.setattr(kernels, "THREADS", 4)
+    monkeypatch.setattr(backend, "_WORTH_THREADS", 1000)
     code = tc.to_python(tc.train(frame, "y", **options))
     monkeypatch.setattr(kernels, "THREADS", 1)
     shuffled = frame.sample(frac=1, random_state=2).iloc[:, ::-1]
@@ -198,4 +202,40 @@ def test_cross_validated_accuracy_is_near_that_on_new_rows():
 )
 def test_a_table_with_nothing_to_learn_gives_one_leaf(columns, options):
     frame = pd.DataFrame(columns)
-    assert tc.train(frame, **options).predict(frame).tolist() == ["a"] * len(frame)
+    model = tc.train(frame, **options)
+    assert (model.n_leaves, model.predict(frame).tolist()) == (1, ["a"] * len(frame))
+
+
+@pytest.mark.parametrize("options", [{}, {"labels_only": True}])
+def test_in_a_large_table_leaves_count_the_rows_that_reach_them_after_pairs(options):
+    random, frame = np.random.default_rng(1), uniform(120_000, 6)
+    frame["shop"] = random.choice(list("abcdefghij"), 120_000, p=[0.111] * 9 + [0.001])
+    paired = (frame["x1"] > 0.5) ^ np.where(
+        frame["x0"] > 0.3, frame["x2"] > 0.5, frame["shop"] < "e"
+    )
+    frame["y"] = np.where(frame["x0"] > 0.8, frame["x3"] > 0.1, paired) ^ (
+        random.random(120_000) < 0.05
+    )
+    model = tc.train(frame, **options)
+    assert accuracy(model, frame) > 0.94
+    for node, _, rows, parts in reference.visits(model, frame):
+        if isinstance(node, Leaf):
+            assert node.counts == (sum(not r["y"] for r in rows), sum(r["y"] for r in rows))
+        else:
+            assert len(parts[node.missing]) == max(map(len, parts))
+
+
+def test_work_in_other_threads_stops_at_ctrl_c(monkeypatch):
+    monkeypatch.setattr(kernels, "THREADS", 2)
+    rounds = []
+
+    def work(item):
+        if item == 0:
+            raise KeyboardInterrupt
+        for _ in range(2000):
+            kernels.stop_if_abandoned()
+            rounds.append(time.sleep(0.005))
+
+    with pytest.raises(KeyboardInterrupt):
+        kernels.in_parallel(work, range(3))
+    assert len(rounds) < 2000

@@ -1,14 +1,17 @@
+import inspect
 import subprocess
 import sys
 
+import numpy as np
 import pandas as pd
+import pytest
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import treecompile as tc
-from tests.learn.tables import EXAMPLES, loans
+from tests.learn.tables import EXAMPLES, loans, risks
 
 
 def expected_failures(estimator):
@@ -46,3 +49,27 @@ def test_training_does_not_import_scikit_learn():
     code = "import sys, treecompile as tc; tc.train(sys.argv[1]); print('sklearn' in sys.modules)"
     command = [sys.executable, "-c", code, EXAMPLES / "restaurant.csv"]
     assert subprocess.check_output(command, text=True) == "False\n"
+
+
+def test_sample_weights_and_controls_reach_the_learner():
+    frame = risks(3000)
+    labels, options = (
+        frame.pop("y"),
+        {"threshold": 0.3, "decreasing": ["income"], "order": ["grade"]},
+    )
+    weights = np.where(labels == "bad", 5, 1)
+    fitted = tc.TreeClassifier(**options).fit(frame, labels, sample_weight=weights)
+    expected = tc.train(frame.assign(w=weights, y=labels), weight="w", **options)
+    assert fitted.model_.id == expected.id
+    with pytest.raises(tc.TreecompileError, match="row 3"):
+        tc.TreeRegressor().fit(frame, frame["luck"], sample_weight=[1, 1, -1] * 1000)
+
+
+def test_dates_as_labels_are_refused():
+    with pytest.raises(ValueError, match=r"dates|Unknown label"):
+        tc.TreeClassifier().fit([[1], [2]], pd.to_datetime(["2024-01-01", "2024-01-02"]))
+
+
+def test_every_option_of_the_learner_is_a_keyword_and_a_parameter():
+    keywords = inspect.signature(tc.train).parameters
+    assert {*tc.TreeRegressor().get_params()} < {*tc.TreeClassifier().get_params()} < {*keywords}

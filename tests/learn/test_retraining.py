@@ -1,9 +1,21 @@
+import shlex
+import subprocess
+import sys
+
 import numpy as np
 import pandas as pd
 import pytest
 
 import treecompile as tc
-from tests.learn.tables import accuracy, loans
+from tests.learn.tables import (
+    EXAMPLES,
+    GRADES,
+    accuracy,
+    in_memory_and_duckdb,
+    loans,
+    prices,
+    risks,
+)
 from treecompile.model.rules import rules
 from treecompile.review.summary import summary
 
@@ -88,3 +100,67 @@ def test_limits_apply_to_the_old_splits_too():
 def test_a_column_that_is_gone_is_named():
     with pytest.raises(tc.TreecompileError, match="home"):
         tc.train(loans(500).drop(columns="home"), base=tc.train(loans(500)))
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{"balance": True}, {"threshold": 0.1, "max_leaves": 4}, {"prune": False, "max_depth": 3}],
+    ids=str,
+)
+def test_the_bases_options_hold_unless_they_are_given_again(options):
+    frame = risks(6000)
+    old = tc.train(frame[:5800], **options)
+    new = tc.train(frame, base=old)
+    assert new.n_leaves == old.n_leaves and (new.predict(frame) == old.predict(frame)).mean() > 0.9
+    assert new.training.options.items() >= options.items()
+    assert set(tc.train(frame, base=old, balance=False, threshold=0.9).predict(frame)) == {"good"}
+
+
+def test_the_positive_class_is_inherited_when_it_is_no_longer_the_rarer():
+    assert tc.train(risks(2000, shift=4), base=tc.train(risks(2000))).event == 0
+
+
+@pytest.mark.parametrize(
+    ("name", "table"),
+    [("default", "penguins"), ("balanced", "penguins"), ("textbook", "restaurant")],
+)
+def test_a_base_of_the_first_format_is_unchanged_by_its_own_rows(name, table):
+    old = tc.load(EXAMPLES.parent / "tests" / "model" / "released" / f"{name}.json")
+    assert tc.train(EXAMPLES / f"{table}.csv", base=old).id == old.id
+    options = tc.train(pd.read_csv(EXAMPLES / f"{table}.csv")[1:], base=old).training.options
+    assert (options["labels_only"], options.get("balance", False)) == (True, name == "balanced")
+
+
+@in_memory_and_duckdb
+@pytest.mark.parametrize("table", [risks, prices])
+def test_refreshing_keeps_every_split_and_renews_the_leaves(table, train):
+    old, frame = tc.train(table(6000)), table(6000, seed=1)
+    frame["y"] = frame["y"].sample(frac=1, random_state=0).to_numpy()
+    new = train(frame, base=old, refresh=True)
+    was, now = ({r.leaf.rule: r.region for r in rules(m.trees[0], m.columns)} for m in (old, new))
+    assert was == now and len(was) > 3
+    spreads = [np.ptp([leaf.scores[0] for leaf in m.trees[0].leaves()]) for m in (old, new)]
+    assert spreads[1] < spreads[0] / 2
+
+
+def test_a_regression_follows_a_change_in_one_segment_and_keeps_the_other_rules():
+    old, frame = tc.train(prices(4000)), prices(4000, seed=1)
+    assert {leaf.rule for leaf in tc.train(frame, base=old).trees[0].leaves()} == {1, 2, 3, 4}
+    segment = (frame["size"] > 170) & (frame["district"] == "west")
+    new = tc.train(frame.assign(y=frame["y"] + 150 * segment), base=old)
+    assert (((new.predict(frame) - old.predict(frame)).abs() > 20) == segment).all()
+    assert new.n_leaves == 5
+
+
+def test_show_prints_a_command_that_makes_the_same_file(tmp_path):
+    risks(900).rename(columns={"income": "net pay"}).to_csv(tmp_path / "DATA", index=False)
+    options = {"order": {"grade": GRADES[::-1]}, "decreasing": ["net pay"], "prune": False}
+    model = tc.train(tmp_path / "DATA", max_depth=3, threshold=0.2, cross_validate=True, **options)
+    command = shlex.split(tc.show(model).splitlines()[-1])
+    subprocess.run([sys.executable, "-m", *command, "-o", "m.json"], cwd=tmp_path, check=True)
+    again = tc.load(tmp_path / "m.json")
+    assert (again.id, again.training.fingerprint) == (model.id, model.training.fingerprint)
+    assert (
+        tc.train(risks(900, seed=1)).training.fingerprint
+        != tc.train(risks(900)).training.fingerprint
+    )

@@ -90,3 +90,13 @@ def test_a_strided_view_and_any_dtype_give_the_same_tree():
         for dtype in ("f8", "f4", "i8", "i4", "i2", "i1", "u1", "u8")
     }
     assert len(models) == 1
+
+
+@pytest.mark.parametrize("rows", [60, 30_000])
+def test_leaves_count_the_rows_that_reach_them_at_the_ends_of_the_doubles(rows):
+    least = -np.finfo(float).max
+    frame = pd.DataFrame({"x": [-np.inf, least, 0.0] * (rows // 3), "y": [0, 1, 0] * (rows // 3)})
+    frame.loc[2::3, "x"] = np.arange(rows // 3) / 7
+    model = tc.train(frame, textbook=True)
+    for node, _, reached, _ in reference.visits(model, frame):
+        assert not isinstance(node, Leaf) or sum(node.counts) == len(reached)

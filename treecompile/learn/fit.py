@@ -17,7 +17,7 @@ from treecompile.learn.single_tree import SingleTree
 from treecompile.learn.validation.folds import FEWEST_ROWS
 from treecompile.learn.validation.leaks import leaks
 from treecompile.learn.validation.repeats import Repeats, judge_repeats
-from treecompile.learn.validation.scores import suggested_cutoff, validation_of
+from treecompile.learn.validation.scores import beats_a_constant, suggested_cutoff, validation_of
 from treecompile.model.model import Model
 from treecompile.model.training import Training, Validation
 
@@ -41,6 +41,10 @@ def fit(backend: Backend, settings: Settings, base: Model | None, report: Report
         )
     objective = _objective(backend, settings)
     learnt = _learn(backend, objective, settings, base, report)
+    # Penalties take each row for new evidence, so among groups only the folds can tell noise.
+    is_checked = settings.group and settings.mode.prunes and learnt.held_out
+    if is_checked and not beats_a_constant(learnt.held_out, objective):
+        learnt = _learn(backend, objective, replace(settings, max_depth=0), base, report)
     validation = None if base else _validate(learnt, backend, objective, settings, report)
     has_average = objective.event is not None or not settings.classes
     training = Training(

@@ -28,7 +28,7 @@ from treecompile.model.tree import Tree
 
 _PATIENCE = 1
 """One split that gains no more than chance may still open the way to a good one."""
-_LEAST_SHARE = 1e-5
+_LEAST_SHARE = 4e-5
 """Of the root's impurity. Pruning would not keep a split of a node with less, so none is grown."""
 
 

@@ -108,7 +108,7 @@ def _notes(model: Model, base: Model | None) -> Iterator[str]:
     if base is None and training.validation is None:
         yield (
             f"{counted(rows, 'row is', 'rows are')} too few to validate a tree. "
-            "This one fits them, and may not suit others."
+            "It was fitted to them, and may not suit others."
         )
     if training.leaks:
         yield (

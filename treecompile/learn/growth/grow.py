@@ -80,7 +80,7 @@ def grow(
             bins, targets, parameters, tree, index, histogram, column, progress, work
         ):
             continue
-        divide(bins.columns, tree, index, work.buffers)
+        divide(bins.columns, tree, index, work.buffers, bins.columns[node["column"]]["coarse"])
         queued = waiting[used["n_waiting"] : used["n_waiting"] + node["n_children"]]
         used["n_waiting"] += len(queued)
         for branch in range(len(queued)):

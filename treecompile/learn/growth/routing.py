@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from treecompile.kernels import inner, int64, kernel
+from treecompile.kernels import boolean, inner, int64, kernel
 from treecompile.learn.binning.cells import Array, gather
 from treecompile.learn.growth.node_arrays import NodeArrays
 from treecompile.learn.histograms.sums import Targets, add_row
@@ -14,19 +14,24 @@ class RowBuffers(NamedTuple):
     """Room to rearrange a node's rows."""
 
     values: Array
+    window: Array
+    """Those of the values that lie near a threshold."""
     rows: Array
     branches: Array
     """By category code, plus one for missing."""
 
 
 @inner
-def divide(columns: Array, tree: NodeArrays, index: int, buffers: RowBuffers) -> None:
+def divide(
+    columns: Array, tree: NodeArrays, index: int, buffers: RowBuffers, gathered: bool
+) -> None:
     """Arrange a split's rows by branch, and give each child its stretch of them."""
     node = tree.nodes[index]
     column, rows = columns[node["column"]], tree.rows[node["start"] : node["stop"]]
     children = tree.nodes[node["first_child"] : node["first_child"] + node["n_children"]]
     values = buffers.values
-    gather(column, rows, values)
+    if not gathered:
+        gather(column, rows, values)
     if column["categorical"]:
         _codes_to_branches(node, tree.categories, values[: len(rows)], buffers.branches)
     if len(children) == 2:
@@ -100,7 +105,7 @@ def route(columns: Array, targets: Targets, tree: NodeArrays, buffers: RowBuffer
     nodes[0]["start"], nodes[0]["stop"] = 0, len(tree.rows)
     for index in range(len(nodes)):
         if nodes[index]["n_children"]:
-            divide(columns, tree, index, buffers)
+            divide(columns, tree, index, buffers, boolean(False))
         else:
             own = sums[index]
             for row in tree.rows[nodes[index]["start"] : nodes[index]["stop"]]:

@@ -40,7 +40,12 @@ def new_workspace(bins: Bins, width: int) -> Workspace:
     return Workspace(
         histogram,
         SparseBins(aligned_zeros(n_bins * width), marks, np.empty(n_bins), np.empty(n_bins), width),
-        RowBuffers(np.empty(n_rows), np.empty(n_rows, np.uint32), np.empty(n_bins, np.int32)),
+        RowBuffers(
+            np.empty(n_rows),
+            np.empty(n_rows),
+            np.empty(n_rows, np.uint32),
+            np.empty(n_bins, np.int32),
+        ),
         np.empty(len(bins.columns)),
         np.empty(RIVALS, np.int32),
     )

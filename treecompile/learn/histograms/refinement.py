@@ -29,7 +29,7 @@ def add_by_value(
     values: Array, targets: Targets, rows: Array, order: Array, sparse: SparseBins
 ) -> None:
     """Give each of a small node's values a bin of its own."""
-    size = 0
+    size = int64(0)
     for position in range(len(rows)):
         if values[position] == values[position]:
             order[size] = position
@@ -51,9 +51,15 @@ def open_window(sparse: SparseBins) -> None:
 
 @inner
 def keep_window(
-    values: Array, rows: Array, kept: Array, low: float, high: float, sparse: SparseBins
+    values: Array,
+    rows: Array,
+    window: Array,
+    kept: Array,
+    low: float,
+    high: float,
+    sparse: SparseBins,
 ) -> int:
-    """Move the rows from `low` to `high` to the front, and note the nearest values outside."""
+    """Copy out the values and rows from `low` to `high`, and note the nearest values outside."""
     below, above = sparse.high[_BELOW], sparse.low[_ABOVE]
     size = 0
     for position in range(len(rows)):
@@ -64,7 +70,7 @@ def keep_window(
             elif value > high:
                 above = value
         if (value >= low) & (value <= high):
-            values[size], kept[size] = value, rows[position]
+            window[size], kept[size] = value, rows[position]
             size += 1
     sparse.low[_BELOW] = sparse.high[_BELOW] = below
     sparse.low[_ABOVE] = sparse.high[_ABOVE] = above

@@ -45,7 +45,7 @@ def split_node(
     n_columns, rivals = len(bins.columns), work.rivals
     for place in range(RIVALS):
         rivals[place] = node["rivals"][place]
-    gain, penalty, size = NO_SPLIT, 0.0, 0
+    gain, penalty, size = NO_SPLIT, 0.0, int64(0)
     # The last turn searches the winner again, exactly, and leaves its split in the workspace.
     for turn in range(0 if column == ANY_COLUMN else n_columns, n_columns + 1):
         last = turn == n_columns

@@ -46,7 +46,8 @@ def search_column(
 ) -> tuple[float, float, int]:
     """The column's best gain, its penalty, and the number of entries left in the workspace.
 
-    `exact` asks for the very threshold, rather than the best edge between coarse bins.
+    `exact` asks for the very threshold, rather than the best edge between coarse bins. It leaves a
+    coarse column's cells in the workspace too.
     """
     column, histogram, sparse = bins.columns[index], work.histogram, work.sparse
     values, coarse, direction = work.buffers.values, column["coarse"], parameters.directions[index]
@@ -83,8 +84,9 @@ def search_column(
         left, right = histogram.entries[first], histogram.entries[last]
         if not coarse and left["low"] == left["high"] and right["low"] == right["high"]:
             break
-        n_kept = keep_window(values, rows, work.buffers.rows, left["low"], right["high"], sparse)
-        rows = work.buffers.rows[:n_kept]
+        window, kept = work.buffers.window, work.buffers.rows
+        n_kept = keep_window(values, rows, window, kept, left["low"], right["high"], sparse)
+        values, rows = window, kept[:n_kept]
         add_outside(histogram, size, node, first, last, sparse)
         add_window(values, targets, rows, histogram.entries[cut - 1]["high"], sparse)
         size = take_marked(sparse, int64(REFINED_BINS), sparse.low, sparse.high, histogram, node)

@@ -7,9 +7,11 @@ import numpy as np
 
 from treecompile.learn.learnt import Answered
 from treecompile.learn.objectives.objective import Objective
+from treecompile.learn.validation.folds import N_FOLDS
 from treecompile.model.training import Band, Cutoff, Validation
 
 _BANDS = 10
+_STANDARD_ERRORS = 1.5
 
 
 def validation_of(
@@ -32,6 +34,18 @@ def validation_of(
     times = max(round(rows / objective.rows(objective.root)[0]), 1) if method == "folds" else 1
     bands = _bands(Answered(sums, answers), objective, times)
     return Validation(method, rows // times, _short(scores), _short(constant), bands, group)
+
+
+def beats_a_constant(held_out: Sequence[Answered], objective: Objective) -> bool:
+    """Whether the folds agree that the model is better than one answer for all."""
+    constant = objective.means(objective.root)
+    saved = [
+        (objective.loss(sums.sum(axis=0)[None], constant)[0] - objective.loss(sums, answers).sum())
+        for sums, answers in held_out
+    ]
+    return bool(
+        np.mean(saved) > _STANDARD_ERRORS * np.std(saved) / np.sqrt(min(len(saved), N_FOLDS))
+    )
 
 
 def _short(scores: dict[str, float]) -> dict[str, float]:
