@@ -7,7 +7,16 @@ from pathlib import Path
 
 from benchmarks.harness import Row
 
-SUITES = ("training", "reading", "commands", "compiling", "generated_code", "database")
+SUITES = (
+    "training",
+    "reading",
+    "commands",
+    "importing",
+    "compiling",
+    "generated_code",
+    "native",
+    "database",
+)
 _SECONDS = ((1, "s"), (1e-3, "ms"), (1e-6, "µs"), (1e-9, "ns"))
 
 
@@ -19,7 +28,8 @@ def amount(value: float, unit: str) -> str:
 
 
 def line(row: Row) -> str:
-    ratio = float(row.theirs / row.ours)
+    over, under = (row.ours, row.theirs) if row.more_is_better else (row.theirs, row.ours)
+    ratio = float(over / under) if under else float("inf")
     target = "" if row.target is None else f"{row.target:.2g}x" + ", missed" * (ratio < row.target)
     times = (amount(value, row.unit) for value in (row.ours, row.theirs))
     cells = [row.work, row.peer, *times, f"{ratio:.3g}x", target, row.note]

@@ -19,7 +19,6 @@ from sklearn.preprocessing import OneHotEncoder
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 import treecompile as tc
-from benchmarks import native
 from benchmarks.compiling import fitted_tree, has_orbital, loaded, orbital_sql, with_deep_stack
 from benchmarks.harness import Row, race
 from benchmarks.tables import generated
@@ -40,7 +39,6 @@ def run(data: Path | None) -> Iterator[Row]:
         theirs = with_deep_stack(lambda: orbital_sql(tree))
         yield _duckdb(tree, many, theirs)
     yield from _postgres(tree)
-    yield from native.run()
 
 
 def _per_row(estimator: Any, rows: pd.DataFrame, theirs: Scorer) -> list[float]:
@@ -68,7 +66,7 @@ def _numbers(tree: Any, rows: pd.DataFrame) -> Iterator[Row]:
     times = _per_row(tree, rows, theirs)
     yield Row("predict.py, a dict of numbers to a label", "m2cgen", *times, 1, "µs")
     code = loaded(tc.to_python(tc.from_model(tree)))
-    decide, ours = code["decide"], rows[list(code["COLUMNS"])].to_numpy().tolist()
+    decide, ours = code["decide"], list(map(tuple, rows[list(code["COLUMNS"])].to_numpy().tolist()))
     lists = rows.to_numpy().tolist()
     assert [code["RULES"][decide(*row)][0] for row in ours] == list(tree.predict(rows))
     times = race(lambda: list(starmap(decide, ours)), lambda: list(map(score, lists)), rounds=30)

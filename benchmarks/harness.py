@@ -17,6 +17,8 @@ class Row:
     target: float | None = None
     unit: str = "s"
     note: str = ""
+    more_is_better: bool = False
+    """For a count, whose ratio is `ours / theirs`."""
 
 
 def race(*runners: Callable[[], object], rounds: int = 5) -> list[float]:

@@ -82,7 +82,7 @@ public class Main {
 """
 
 
-def run() -> Iterator[Row]:
+def run(data: Path | None) -> Iterator[Row]:
     # Enough rows that the processor cannot learn their branches by heart.
     rows = generated(50_000, seed=1).drop(columns="y")
     for leaves in (1000, 10_000):

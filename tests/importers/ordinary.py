@@ -30,11 +30,12 @@ def boosting():
 
 
 def prepared(*steps, encoder=None, sparse_threshold=0.0):
-    """Numbers are imputed and go through `steps`. Text is imputed and encoded."""
-    encoder = encoder or preprocessing.OneHotEncoder(handle_unknown="ignore")
+    """Numbers are imputed and go through `steps`. Text is encoded."""
+    if encoder is None:
+        encoder = preprocessing.OneHotEncoder(handle_unknown="ignore")
     return make_column_transformer(
         (make_pipeline(SimpleImputer(strategy="median"), *steps), NUMBERS),
-        (make_pipeline(SimpleImputer(strategy="most_frequent"), encoder), TEXTS),
+        (encoder, TEXTS),
         sparse_threshold=sparse_threshold,
     )
 
@@ -54,6 +55,15 @@ def logged():
 
 PIPELINES = {
     "one-hot, tree": lambda: make_pipeline(prepared(), tree()),
+    "imputed text, tree": lambda: make_pipeline(
+        prepared(
+            encoder=make_pipeline(
+                SimpleImputer(strategy="most_frequent"),
+                preprocessing.OrdinalEncoder(handle_unknown="use_encoded_value", unknown_value=-1),
+            )
+        ),
+        tree(),
+    ),
     "StandardScaler, tree": lambda: scaled(tree()),
     "StandardScaler, forest": lambda: scaled(forest()),
     "MinMaxScaler, boosting": lambda: make_pipeline(
@@ -117,8 +127,8 @@ PIPELINES = {
 }
 
 
-def fitted(name):
+def fitted(name, gaps=True):
     """The pipeline, and the rows that it was fitted on."""
     is_regression = name.startswith("regression")
-    frame, target = table(9 if is_regression else 2)
+    frame, target = table(9 if is_regression else 2, gaps)
     return PIPELINES[name]().fit(frame, target + 1.0 if is_regression else target), frame
