@@ -90,10 +90,19 @@ class _InnerCompiler(compiler.Compiler):  # type: ignore[misc]
         return super().compile_extra(function)
 
 
-def inner(function: Function) -> Function:
+def inner(function: Function, inline: bool = False) -> Function:
     """A part of a kernel. Python cannot call it, which makes it quicker to compile."""
-    only_inside = {"no_cpython_wrapper": True, "pipeline_class": _InnerCompiler}
+    only_inside = {
+        "no_cpython_wrapper": True,
+        "pipeline_class": _InnerCompiler,
+        "forceinline": inline,
+    }
     return cast(Function, numba.njit(**_OPTIONS, **only_inside)(function))
+
+
+def inlined(function: Function) -> Function:
+    """A part that runs for each row or bin, where a call would cost more than its work."""
+    return inner(function, inline=True)
 
 
 def in_parallel(work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
-from treecompile.kernels import inner, int64
+from treecompile.kernels import inlined, inner, int64
 from treecompile.learn.binning.bins import Bins
 from treecompile.learn.binning.cells import Array
 from treecompile.learn.histograms.sums import SQUARES, TOTAL, WEIGHT, Targets, add_row
@@ -74,25 +74,29 @@ class SparseBins(NamedTuple):
     width: int
 
 
-@inner
+@inlined
 def mark(marks: Array, cell: Any) -> None:
     marks[np.uint64(cell) >> np.uint64(6)] |= np.uint64(1) << (np.uint64(cell) & np.uint64(63))
 
 
-@inner
+@inlined
 def add_to_bin(sparse: SparseBins, cell: int, targets: Targets, row: int) -> None:
     add_row(sparse.sums, cell * sparse.width, targets, row)
     mark(sparse.marks, cell)
 
 
-@inner
+@inlined
 def _copy_bin(
     source: Array, start: int, histogram: ColumnHistogram, entry: Any, node: Totals
 ) -> int:
     """Copy the sums that begin at `start` to an entry, and give their rows."""
-    rows, sums = 0, histogram.sums[entry]
+    rows, sums, outputs = 0, histogram.sums[entry], histogram.outputs
+    if node.lanes == 1 and node.n_outputs == 2:
+        sums[0] = first = source[np.uint64(start + outputs[0]["start"])]
+        sums[1] = second = source[np.uint64(start + outputs[1]["start"])]
+        return int64(first + second)
     for place in range(node.n_outputs):
-        at, to = start + histogram.outputs[place]["start"], place * node.lanes
+        at, to = start + outputs[place]["start"], place * node.lanes
         sums[np.uint64(to)] = source[np.uint64(at)]
         rows += source[np.uint64(at)]
         if node.lanes > 1:

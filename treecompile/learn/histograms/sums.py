@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from treecompile.kernels import inner
+from treecompile.kernels import inlined
 from treecompile.learn.binning.cells import Array
 from treecompile.learn.intrinsics import add_four
 
@@ -35,7 +35,7 @@ def aligned_zeros(size: int) -> Array:
     return room[start : start + size]
 
 
-@inner
+@inlined
 def add_row(sums: Array, start: int, targets: Targets, row: int) -> None:
     """Add a row to the sums that begin at `start`."""
     n_addends = targets.addends.shape[1]

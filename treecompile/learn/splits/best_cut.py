@@ -6,7 +6,7 @@ splits it is. So a column cannot win just by offering many.
 
 import numpy as np
 
-from treecompile.kernels import inner
+from treecompile.kernels import inlined, inner
 from treecompile.learn.histograms.column_histogram import ColumnHistogram, Totals
 from treecompile.learn.splits.entropy import x_log_x
 from treecompile.learn.splits.impurity import lean_of, note_gains
@@ -55,7 +55,7 @@ def best_cut(
     return best_gain, best_penalty, best_position
 
 
-@inner
+@inlined
 def _evenness(left_rows: int, node: Totals) -> float:
     """The share of its gain that a cut keeps. A few rows cut off will be smoothed back anyway."""
     if not node.ridge:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from treecompile.kernels import inner, kernel
+from treecompile.kernels import inlined, inner, kernel
 from treecompile.learn.binning.cells import Array
 from treecompile.learn.histograms.column_histogram import ColumnHistogram, Totals
 from treecompile.learn.histograms.sums import TOTAL, WEIGHT
@@ -76,7 +76,7 @@ def note_gains(histogram: ColumnHistogram, size: int, node: Totals) -> None:
         variance_gains(histogram, size, node)
 
 
-@inner
+@inlined
 def part_of(
     histogram: ColumnHistogram, entry: int, place: int, node: Totals
 ) -> tuple[float, float]:
@@ -87,7 +87,7 @@ def part_of(
     return weight_and_excess(histogram, entry, place)
 
 
-@inner
+@inlined
 def lean_of(histogram: ColumnHistogram, entry: int, node: Totals) -> tuple[float, float]:
     """An entry's weight, and how much more than the node's average it leans to the right."""
     weight, lean, average = 0.0, 0.0, 0.0

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from treecompile.kernels import inner
+from treecompile.kernels import inlined, inner
 from treecompile.learn.binning.cells import Array
 from treecompile.learn.histograms.column_histogram import ColumnHistogram, Totals
 from treecompile.learn.histograms.sums import LANES, ROWS, SQUARES, TOTAL, WEIGHT
@@ -21,7 +21,7 @@ def squared_error(sums: Array, scales: Array) -> float:
     return error
 
 
-@inner
+@inlined
 def weight_and_excess(histogram: ColumnHistogram, entry: int, place: int) -> tuple[float, float]:
     """An entry's weight, and how far its total lies above what the node's mean would give it."""
     output, at = histogram.outputs[place], np.uint64(place * LANES)
