@@ -9,7 +9,7 @@ import pytest
 
 from tests.emit import models
 from tests.emit.targets import imported, write
-from treecompile.files.marks import MISSING_MARKS
+from treecompile.files.values.marks import MISSING_MARKS
 
 HEADER = "Records,Income,Home,Member\n"
 ANSWERED = {

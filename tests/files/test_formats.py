@@ -20,7 +20,7 @@ from tests.columns.reading import scored, trained
 from treecompile import TreecompileError
 from treecompile.columns.schema import Column
 from treecompile.files import source
-from treecompile.files.formats import csv_batches
+from treecompile.files.formats import csv_parser
 from treecompile.files.names import MAX_COLUMNS
 from treecompile.files.opening import open_source
 from treecompile.files.options import ReadOptions
@@ -329,7 +329,7 @@ def test_batches_hold_the_rows_and_lines_that_the_csv_module_finds(tmp_path_fact
     options, request = ReadOptions(separator=",", header_row=1), source.Request(streamed=True)
     with (
         patch.object(source, "BATCH_CELLS", 1),
-        patch.multiple(csv_batches, _BLOCK_BYTES=30, _BYTES_PER_COLUMN=1),
+        patch.multiple(csv_parser, _BLOCK_BYTES=30, _BYTES_PER_COLUMN=1),
         patch("treecompile.files.layout.rows.count_headings", return_value=0),
         open_source(path, options, request) as opened,
     ):

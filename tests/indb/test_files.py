@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import treecompile as tc
-from treecompile.columns import sketch
+from treecompile.columns.inference import sketch
 from treecompile.files import source
 
 N = np.arange(240)

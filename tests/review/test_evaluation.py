@@ -166,3 +166,20 @@ def test_scores_on_the_training_rows_are_called_that():
     model = tc.train(frame)
     assert "the training rows" in str(tc.evaluate(model, frame))
     assert "the training rows" not in str(tc.evaluate(model, frame[1:]))
+
+
+def test_booleans_stand_for_the_labels_yes_and_no():
+    rows = pd.DataFrame({"home": ["rent", "own", "own"], "status": [False, True, False]})
+    assert tc.evaluate(one_split("home", "rent", ("no", "yes")), rows).confusion == [[1, 1], [0, 1]]
+
+
+@pytest.mark.parametrize("name", ["mariadb", "clickhouse"])
+def test_other_engines_add_up_as_memory_does(name):
+    frame = applicants(150)
+    engine(name).load("applicants", frame)
+    there = {"data": engine(name).source, "table": "applicants"}
+    for model in (scorecard(), prices()):
+        here = tc.evaluate(model, frame, weight="w").scores
+        assert tc.evaluate(model, weight="w", **there).scores == pytest.approx(here)
+    model = tc.train(applicants().assign(age=lambda rows: rows.age + 9), "price", max_depth=3)
+    assert tc.drift(model, **there) == tc.drift(model, frame) and tc.drift(model, frame).moved

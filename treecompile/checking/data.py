@@ -12,12 +12,12 @@ from treecompile.checking.rows import Row, to_rows
 from treecompile.columns.features import FeatureReader
 from treecompile.columns.schema import Column
 from treecompile.columns.table import MISSING, NEW, Table
-from treecompile.files.cells import Cells, factorize, native_numbers
 from treecompile.files.names import find_columns, fold
 from treecompile.files.notes import quoted, some
-from treecompile.files.numbers import is_missing_mark
 from treecompile.files.options import Spelling
 from treecompile.files.source import Source
+from treecompile.files.values.cells import Cells, factorize, native_numbers
+from treecompile.files.values.numbers import is_missing_mark
 from treecompile.model.model import Model
 
 _PLAIN_NUMBER = re.compile(r"\s*[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf(inity)?)\s*", re.I | re.A)

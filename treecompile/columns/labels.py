@@ -8,12 +8,14 @@ from typing import Any
 import pandas as pd
 from numpy.typing import NDArray
 
-from treecompile.columns.schema import MAX_CLASSES, Label
+from treecompile.columns.inference.kinds import BOOLEAN_CODES
+from treecompile.columns.schema import MAX_CLASSES, Column, Label
+from treecompile.columns.stand_ins import stand_ins
 from treecompile.columns.table import MISSING
-from treecompile.files.cells import as_text, factorize
 from treecompile.files.names import fold, tidy
-from treecompile.files.numbers import is_missing_mark, parse_numbers
 from treecompile.files.source import Source
+from treecompile.files.values.cells import as_text, factorize
+from treecompile.files.values.numbers import is_missing_mark, parse_numbers
 
 
 class LabelReader:
@@ -25,11 +27,16 @@ class LabelReader:
         self._most = len(classes) + MAX_CLASSES
         self._exact = {as_text(label): code for code, label in enumerate(classes)}
         self._folded = {fold(text): code for text, code in self._exact.items()}
+        # An engine may hold `yes` and `no` as booleans.
+        texts = tuple(label for label in classes if isinstance(label, str))
+        meanings = stand_ins(Column("", "text", texts), texts) if source.typed else {}
+        self._stored = {word: meanings.get(code) for word, code in BOOLEAN_CODES.items()}
 
     def read(self, series: pd.Series[Any]) -> NDArray[Any]:
         """Each row's position in `labels`, or MISSING."""
         cells, codes = factorize(series), []
         for position, text in enumerate(cells.texts):
+            text = (cells.origin == "boolean" and self._stored.get(text)) or text
             codes.append(self._code(text, str(series.name)))
             if len(self.labels) > self._most:
                 problem = (

@@ -9,13 +9,13 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from treecompile.columns.features import read_numbers
+from treecompile.columns.inference.times import date_format, seconds
 from treecompile.columns.policy import demands
 from treecompile.columns.table import MISSING
-from treecompile.columns.times import date_format, seconds
-from treecompile.files.cells import Cells, as_categorical, as_text
-from treecompile.files.numbers import is_missing_mark, is_number, parse_numbers
 from treecompile.files.source import Source
-from treecompile.files.unpacking import unpack
+from treecompile.files.values.cells import Cells, as_categorical, as_text
+from treecompile.files.values.numbers import is_missing_mark, is_number, parse_numbers
+from treecompile.files.values.unpacking import unpack
 
 Floats = NDArray[np.float64]
 

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from treecompile.columns.schema import Column, Label
 from treecompile.errors import TreecompileError
 from treecompile.files.notes import quoted
-from treecompile.files.numbers import as_floats as as_floats
+from treecompile.files.values.numbers import as_floats as as_floats
 
 MISSING = -1
 NEW = -2

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from treecompile.columns.infer import Inferred, infer
+from treecompile.columns.inference.kinds import Inferred, infer
 from treecompile.columns.policy import demands, target
 from treecompile.columns.policy.choice import Choice, Roles
 from treecompile.columns.policy.identifiers import worth_counting
@@ -25,10 +25,10 @@ from treecompile.columns.roles import (
 )
 from treecompile.columns.schema import MAX_CLASSES, Column, Label
 from treecompile.columns.table import MISSING, TrainingTable, Values
-from treecompile.files.cells import Cells
 from treecompile.files.options import Spelling
 from treecompile.files.source import Source
-from treecompile.files.unpacking import Unpacked, unpack
+from treecompile.files.values.cells import Cells
+from treecompile.files.values.unpacking import Unpacked, unpack
 
 
 def training_table(

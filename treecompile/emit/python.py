@@ -22,8 +22,8 @@ from treecompile.emit.syntax import Syntax, probability_literals
 from treecompile.emit.totals import LARGEST_EXPONENT, Totals
 from treecompile.engines.literals import decimal
 from treecompile.errors import TreecompileError
-from treecompile.files.marks import MISSING_MARKS
 from treecompile.files.names import fold
+from treecompile.files.values.marks import MISSING_MARKS
 from treecompile.model.model import Model
 from treecompile.model.rules import rules
 from treecompile.model.tree import Leaf

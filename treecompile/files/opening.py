@@ -24,10 +24,10 @@ from treecompile.files.formats.json_lines import open_json_lines
 from treecompile.files.formats.parquet import open_parquet
 from treecompile.files.formats.workbooks import open_workbook
 from treecompile.files.names import check_names
-from treecompile.files.numbers import Notation
 from treecompile.files.options import ReadOptions
 from treecompile.files.source import Request, Source
 from treecompile.files.temporary import temporary_copy
+from treecompile.files.values.numbers import Notation
 from treecompile.files.whereabouts import PARQUET_SUFFIXES, lives_in_engine
 
 Opener = Callable[[Path, str, ReadOptions, Request, ExitStack], Source]

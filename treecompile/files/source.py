@@ -9,9 +9,9 @@ from typing import Any
 import pandas as pd
 
 from treecompile.errors import TreecompileError
-from treecompile.files.cells import Cells, as_text
 from treecompile.files.notes import Notes, quoted
-from treecompile.files.numbers import Notation, Parsed
+from treecompile.files.values.cells import Cells, as_text
+from treecompile.files.values.numbers import Notation, Parsed
 
 BATCH_CELLS = 1_000_000
 _NAME_THE_MARK = "Name the decimal mark: --decimal '.' or --decimal ','"

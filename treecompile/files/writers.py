@@ -20,7 +20,7 @@ import pyarrow.compute as pc
 
 from treecompile.errors import TreecompileError, import_extra
 from treecompile.files.atomic import FilePath, replacing
-from treecompile.files.cells import ErrorCell, arrow_texts, as_text, text_bytes
+from treecompile.files.values.cells import ErrorCell, arrow_texts, as_text, text_bytes
 
 Frames = Iterable[pd.DataFrame]
 

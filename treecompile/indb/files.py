@@ -11,10 +11,10 @@ from typing import Any
 
 import pandas as pd
 
-from treecompile.columns.infer import infer
+from treecompile.columns.inference.kinds import infer
+from treecompile.columns.inference.sketch import CountedCells
 from treecompile.columns.policy.choice import Choice
 from treecompile.columns.schema import Column
-from treecompile.columns.sketch import CountedCells
 from treecompile.engines.connection import Database
 from treecompile.engines.registry import connect
 from treecompile.errors import TreecompileError

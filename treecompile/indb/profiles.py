@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from treecompile.columns.inference.times import are_dates
 from treecompile.columns.policy.choice import Roles
 from treecompile.columns.policy.identifiers import worth_counting
 from treecompile.columns.policy.profile import Profile
 from treecompile.columns.schema import Kind
-from treecompile.columns.times import are_dates
 from treecompile.indb.numbers import Measured
 from treecompile.indb.reading import Reader, in_batches
 

@@ -6,8 +6,8 @@ import sys
 from treecompile.columns.policy import demands
 from treecompile.columns.schema import Column
 from treecompile.errors import TreecompileError
-from treecompile.files.cells import as_text
 from treecompile.files.notes import quoted
+from treecompile.files.values.cells import as_text
 from treecompile.indb.distributions import scoring_cell
 from treecompile.indb.profiles import some_texts
 from treecompile.indb.reading import Reader

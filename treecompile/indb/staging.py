@@ -14,19 +14,19 @@ import pyarrow as pa
 from pyarrow import parquet
 
 from treecompile.columns.features import FeatureReader
-from treecompile.columns.infer import Inferred
+from treecompile.columns.inference.kinds import Inferred
+from treecompile.columns.inference.sketch import Sketch
 from treecompile.columns.policy import demands, target
 from treecompile.columns.policy.choice import Choice, Roles
 from treecompile.columns.roles import read_amounts, read_times, time_format
 from treecompile.columns.schema import Column
-from treecompile.columns.sketch import Sketch
 from treecompile.columns.table import MISSING, as_floats
 from treecompile.engines.connection import ColumnType
-from treecompile.files.cells import arrow_texts, as_categorical, factorize
 from treecompile.files.layout.totals import frames_without_total
 from treecompile.files.opening import open_source
 from treecompile.files.options import ReadOptions
 from treecompile.files.source import Request, Source
+from treecompile.files.values.cells import arrow_texts, as_categorical, factorize
 from treecompile.files.whereabouts import PARQUET_SUFFIXES
 from treecompile.notices import silenced
 

@@ -8,7 +8,7 @@ from treecompile.columns.stand_ins import may_be_typed, stand_ins
 from treecompile.emit.branches import Test
 from treecompile.engines.connection import Stored
 from treecompile.engines.dialect import Dialect
-from treecompile.files.marks import MISSING_MARKS
+from treecompile.files.values.marks import MISSING_MARKS
 
 _MARKS = sorted({mark.strip("-") for mark in MISSING_MARKS})
 """Without dashes, two of which a careless tool would take for the start of a comment."""

@@ -9,8 +9,8 @@ from pathlib import Path
 
 from treecompile.errors import TreecompileError
 from treecompile.files.formats.text import MAX_ROW_BYTES, encoding_of, lines
-from treecompile.files.numbers import is_number
 from treecompile.files.options import ReadOptions
+from treecompile.files.values.numbers import is_number
 
 _SEPARATORS = [",", ";", "\t", "|"]
 _LINES_LOOKED_AT, _CHARACTERS_LOOKED_AT = 40, 20_000

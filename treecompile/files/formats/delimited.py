@@ -10,8 +10,9 @@ from pathlib import Path
 
 import pandas as pd
 
-from treecompile.files.formats.csv_batches import Body, read_batches
+from treecompile.files.formats.csv_batches import read_batches
 from treecompile.files.formats.csv_dialect import CsvFile, find_dialect
+from treecompile.files.formats.csv_parser import Body
 from treecompile.files.formats.text import UTF_8, check_utf_8, holds_byte, lines
 from treecompile.files.layout.rows import SAMPLE_ROWS, RowFilter, find_layout
 from treecompile.files.options import ReadOptions

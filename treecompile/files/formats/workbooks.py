@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import Any
 
 from treecompile.errors import TreecompileError, import_extra
-from treecompile.files.cells import ErrorCell, as_text
 from treecompile.files.layout.rows import SAMPLE_ROWS, RowFilter, find_layout, in_frames
 from treecompile.files.notes import quoted, some
 from treecompile.files.options import ReadOptions
 from treecompile.files.source import Request, Source
+from treecompile.files.values.cells import ErrorCell, as_text
 from treecompile.notices import counted, notice
 
 

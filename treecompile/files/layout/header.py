@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from treecompile.errors import TreecompileError
-from treecompile.files.cells import as_text
 from treecompile.files.names import fold
 from treecompile.files.notes import quoted
-from treecompile.files.numbers import Notation, is_missing_mark, is_number, parse_numbers
+from treecompile.files.values.cells import as_text
+from treecompile.files.values.numbers import Notation, is_missing_mark, is_number, parse_numbers
 
 Rows = list[list[str]]
 

@@ -9,13 +9,13 @@ import numpy as np
 import pandas as pd
 
 from treecompile.errors import TreecompileError
-from treecompile.files.cells import as_text
 from treecompile.files.layout.header import count_headings, extent, find_header
 from treecompile.files.names import UNNAMED, check_names, check_width, tidy
 from treecompile.files.notes import quoted
-from treecompile.files.numbers import Notation, decimal_mark
 from treecompile.files.options import ReadOptions
 from treecompile.files.source import Request, batch_rows
+from treecompile.files.values.cells import as_text
+from treecompile.files.values.numbers import Notation, decimal_mark
 from treecompile.notices import counted, notice
 
 SAMPLE_ROWS = 200

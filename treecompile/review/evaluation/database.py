@@ -13,9 +13,11 @@ from treecompile.indb.relation import Relation
 from treecompile.indb.roles import amount_sql
 from treecompile.indb.scoring import Query
 from treecompile.model.model import Model
+from treecompile.review.evaluation.of_classes import ClassTally
+from treecompile.review.evaluation.of_numbers import NumberTally
 from treecompile.review.evaluation.result import Evaluation
 from treecompile.review.evaluation.rows import find_target, report_unlabelled
-from treecompile.review.evaluation.tally import ClassTally, Groups, NumberTally
+from treecompile.review.evaluation.tally import Groups
 
 
 def evaluate_relation(

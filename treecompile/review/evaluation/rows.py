@@ -23,9 +23,11 @@ from treecompile.model.interpreter import Answers
 from treecompile.model.model import Model
 from treecompile.model.scores import Array
 from treecompile.notices import counted, notice
+from treecompile.review.evaluation.of_classes import ClassTally
+from treecompile.review.evaluation.of_numbers import NumberTally
 from treecompile.review.evaluation.result import Evaluation, Outcome
 from treecompile.review.evaluation.spectrum import Spectrum
-from treecompile.review.evaluation.tally import ClassTally, Groups, NumberTally
+from treecompile.review.evaluation.tally import Groups
 
 SMALL_TABLE_ROWS = 50
 

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from treecompile.files.marks import MISSING_MARKS
+from treecompile.files.values.marks import MISSING_MARKS
 
 _UNITS = "$€£¥₹%"
 _GAPS = " \u00a0\u202f\u2009'’"

@@ -11,7 +11,7 @@ from pandas.tseries.api import guess_datetime_format
 
 from treecompile.errors import TreecompileError
 from treecompile.files.notes import quoted
-from treecompile.files.numbers import is_missing_mark
+from treecompile.files.values.numbers import is_missing_mark
 
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _DATE = re.compile(

@@ -10,16 +10,16 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from treecompile.columns.inference.spelling import categories_of
+from treecompile.columns.inference.times import are_dates
 from treecompile.columns.schema import Column
-from treecompile.columns.spelling import categories_of
 from treecompile.columns.table import MISSING, Stray, Values
-from treecompile.columns.times import are_dates
-from treecompile.files.cells import Cells
 from treecompile.files.names import fold
 from treecompile.files.notes import quoted
-from treecompile.files.numbers import Parsed, is_missing_mark, is_number, parse_numbers
 from treecompile.files.options import Spelling
 from treecompile.files.source import Source
+from treecompile.files.values.cells import Cells
+from treecompile.files.values.numbers import Parsed, is_missing_mark, is_number, parse_numbers
 
 BOOLEAN_CODES = {"false": 0, "true": 1}
 STRAYS_ARE_MISSING = "Read words among the numbers of {} as missing."

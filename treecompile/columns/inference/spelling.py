@@ -3,11 +3,11 @@
 from collections.abc import Callable
 
 from treecompile.errors import TreecompileError
-from treecompile.files.cells import Cells
 from treecompile.files.names import fold, tidy
 from treecompile.files.notes import quoted, some
 from treecompile.files.options import Spelling
 from treecompile.files.source import Source
+from treecompile.files.values.cells import Cells
 
 TRIMMED = "Trimmed spaces or composed accents in {}. --spelling exact keeps values as they are."
 

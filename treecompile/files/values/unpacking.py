@@ -12,9 +12,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from treecompile.files.cells import Cells, arrow_texts, factorize, native_numbers, text_bytes
-from treecompile.files.numbers import MARKS_ARE_MISSING, is_missing_mark
 from treecompile.files.source import Source
+from treecompile.files.values.cells import Cells, arrow_texts, factorize, native_numbers, text_bytes
+from treecompile.files.values.numbers import MARKS_ARE_MISSING, is_missing_mark
 from treecompile.kernels import in_parallel
 
 Unpacked = Cells | NDArray[Any]

@@ -13,7 +13,7 @@ import pandas as pd
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from treecompile.files.numbers import as_floats
+from treecompile.files.values.numbers import as_floats
 
 Origin = Literal["string", "category", "boolean", "date", "mixed"]
 

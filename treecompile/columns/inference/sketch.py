@@ -9,15 +9,15 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from treecompile.columns.infer import CODE, Inferred, infer
+from treecompile.columns.inference.kinds import CODE, Inferred, infer
 from treecompile.columns.roles import ordered_levels
 from treecompile.columns.schema import Column
 from treecompile.columns.table import Values
-from treecompile.files.cells import Cells, Origin, factorize
-from treecompile.files.numbers import is_missing_mark, is_number
 from treecompile.files.options import Spelling
 from treecompile.files.source import Source
-from treecompile.files.unpacking import unpack
+from treecompile.files.values.cells import Cells, Origin, factorize
+from treecompile.files.values.numbers import is_missing_mark, is_number
+from treecompile.files.values.unpacking import unpack
 
 _MOST_TEXTS = 2000
 """Of those written as numbers, and again of the others."""

@@ -1,0 +1,1 @@
+"""From cells as they were stored to numbers and distinct texts."""
