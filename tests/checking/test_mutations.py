@@ -148,3 +148,17 @@ def test_a_predicted_number_that_is_off_in_its_last_digit_is_caught(target, tmp_
 
     stale = write(with_value(nextafter(1e-9, 1)), target, tmp_path)
     assert tc.verify(with_value(1e-9), stale).n_different
+
+
+@pytest.mark.parametrize("cutoff", [36.0, 38.0])
+def test_a_cutoff_one_point_out_is_caught_although_one_row_in_64_shows_it(cutoff, tmp_path):
+    def binary(cutoff):
+        def tree(bit):
+            leaves = (Leaf(on + 1, None, (1, 1), (float(on << bit),)) for on in (0, 1))
+            return models.tree_of(models.at_most(f"x{bit}", 0.5, *leaves), 1)
+
+        ensemble = models.Ensemble("softmax", (0.0, 0.0), decimals=2)
+        model = models.model_of(models.chain(6).columns, [*map(tree, range(6))], ensemble=ensemble)
+        return replace(model, positive=1, ensemble=replace(ensemble, cutoff=cutoff))
+
+    assert tc.verify(binary(37.0), write(binary(cutoff), "py", tmp_path)).n_different == 1

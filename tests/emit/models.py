@@ -17,7 +17,8 @@ AWKWARD_VALUES = (
     *("two\nlines", "cr\r\nlf", "ends\\", "\\u000a", "??/", "tab\t", "line\u2028sep", "日本", "🌲"),
     *("a", "A", "á", "a ", " a", "NULL", "'; DROP TABLE t; --", "?", ":name", "${java.version}"),
 )
-AWKWARD_NAMES = ("class", "select", "unit cost", "2nd", "größe", 'a"b', "a`b", "t", "x.y", "c")
+AWKWARD_NAMES = ("class", "select", "unit cost", "2nd", "größe", 'a"b', "a`b", "t", "x.y", "isnan")
+AWKWARD_NAMES += ("c",)
 THRESHOLDS = (
     *(0.0, 3.0, -2.5, 42.25, 0.15, 0.0101141, 1e-7, 1e-35, 0.30000000000000004, 16777219.0),
     *(2.0**53, -1e22, 1e300, nextafter(0.15000000596046448, 0), 123456.785),

@@ -6,6 +6,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+from treecompile.checking.cutoff import beside_cutoff
 from treecompile.checking.data import DataReader
 from treecompile.checking.programs import BUILDERS, run_program
 from treecompile.checking.report import Verification
@@ -110,7 +111,7 @@ def _witness(
 ) -> None:
     found = witnesses(model, shows=shows)
     report.rules_covered, report.boundaries = found.leaves, found.boundaries
-    rows = list(filter(storable, dict.fromkeys([*found.rows, *more])))
+    rows = list(filter(storable, dict.fromkeys([*found.rows, *beside_cutoff(model), *more])))
     report.compare(model, to_table(model.columns, rows), rows, run(rows), is_data=False)
 
 

@@ -33,7 +33,7 @@ DIALECT = Dialect(
     uncompiled="CROSS JOIN LATERAL (\n  VALUES ({values},\n    1 IN (SELECT 1)\n"
     "  ), ({nulls}, NULL)\n  LIMIT 1\n) AS v ({names})",
     notes={
-        r"(?s)\A(?!.*VALUES \()(?>.*?WHEN){100}": "SQL this large is much faster after SET jit = off.",
+        r"(?s)\A(?!.*VALUES \()(?>.*?WHEN){100}": "This is much faster after SET jit = off.",
         r"COALESCE\('1'": "Dividing money by 1 makes it a number.",
         r"1 IN \(SELECT 1\)": "VALUES hides the CASE from the JIT, which is slow to compile it.",
     },
