@@ -197,8 +197,8 @@ def chain(depth):
     return model_of([Column(f"x{at}", "number") for at in range(7)], [tree_of(tree)])
 
 
-def wide(ways):
-    leaves, values = counting_leaves(), tuple(f"v{at:05}" for at in range(ways))
+def wide(ways, prefix="v"):
+    leaves, values = counting_leaves(), tuple(f"{prefix}{at:05}" for at in range(ways))
     tree = among("x", [([value], next(leaves)) for value in values], missing=1, other=2)
     return model_of([Column("x", "text", values)], [tree_of(tree)])
 

@@ -13,9 +13,21 @@ from tests.emit.targets import SAMPLES, TARGETS, imported, verified, write
 from tests.engines import engine, require_module
 from treecompile.columns.schema import Column
 
+# MariaDB runs the same SQL as MySQL, and Spark is slow to plan, so these two skip near repeats.
+NEAR_REPEATS = (
+    "integer labels",
+    "forest",
+    "mean of numbers",
+    "scorecard",
+    "lone leaf",
+    "huge scores",
+)
+CASES = [
+    (t, s) for t in TARGETS for s in SAMPLES if t not in ("mysql", "spark") or s not in NEAR_REPEATS
+]
 
-@pytest.mark.parametrize("sample", SAMPLES)
-@pytest.mark.parametrize("target", TARGETS)
+
+@pytest.mark.parametrize(("target", "sample"), CASES)
 def test_every_kind_of_model_answers_as_the_interpreter_does(target, sample, tmp_path):
     model = SAMPLES[sample]()
     report = verified(model, target, tmp_path, proba=bool(model.classes))

@@ -80,7 +80,7 @@ def test_tsql_never_nests_past_ten(model):
 @pytest.mark.parametrize("dialect", ["clickhouse", "spark", "bigquery", "snowflake"])
 def test_a_model_too_large_for_an_engine_is_refused(dialect):
     with pytest.raises(tc.TreecompileError, match="--max-leaves"):
-        tc.to_sql(models.wide(45_000), dialect)
+        tc.to_sql(models.wide(4000 if dialect == "spark" else 8000, "v" * 130), dialect)
 
 
 @pytest.mark.parametrize("dialect", DIALECTS)

@@ -44,6 +44,8 @@ class Guards:
     """What `stored_number` equals where the column holds NaN."""
     number: str = "{x}"
     without_nan: str | None = None
+    is_number: str | None = None
+    """A quick test that spares a number the refusal and the conversion."""
     boolean: str = "{x}"
     refusals: Mapping[str, str] = field(default_factory=dict)
     """By kind of column, where the engine would take a value of the wrong type without objecting:

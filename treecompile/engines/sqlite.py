@@ -42,6 +42,8 @@ DIALECT = Dialect(
         exact_text="CAST({x} AS TEXT) COLLATE BINARY",
         stored_number="CASE WHEN typeof({x}) <> 'text' THEN {x} END",
         number="CASE WHEN {x} = CAST({x} AS NUMERIC) THEN CAST({x} AS NUMERIC) END",
+        # Every number sorts before all text. The plus sign keeps either from being converted.
+        is_number="+{x} < ''",
         boolean=f"CASE WHEN lower({{x}}) IN ({_TRUE}) THEN 1\n"
         f"WHEN lower({{x}}) IN ({_FALSE}) THEN 0 END",
         refusals={
@@ -53,7 +55,7 @@ DIALECT = Dialect(
     ),
     nests_cells=True,
     notes={
-        "AS NUMERIC": "Numbers may be stored as text.",
+        "AS NUMERIC": "Numbers may be stored as text; +x < '' finds those that are not.",
         "json_extract": "json_extract() only raises an error, at a value of the wrong type.",
     },
     bare_quote=literals.BACKTICKS,

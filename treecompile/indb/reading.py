@@ -41,7 +41,8 @@ class Reader:
         x, stored = self.relation.column(name), self.relation.stored[name]
         guard = Guard(self.dialect, Column(name, kind), x, stored)
         if kind == "number":
-            return guard.checked(self.engine.double.format(x=stored.cast.format(x)))
+            double = self.engine.double.format(x=stored.cast.format(x))
+            return guard.checked(double, number="CAST({x} AS DOUBLE)")
         if kind == "boolean":
             false, true = self.dialect.booleans
             return (

@@ -48,13 +48,16 @@ class Guard:
         form = None if self._is_plain else self._forms.refusals.get(self._column.kind)
         return form and self._filled(form, margin)
 
-    def checked(self, cell: str, margin: str | None = None) -> str:
-        """The cell, after the refusal."""
+    def checked(self, cell: str, margin: str | None = None, number: str = "{x}") -> str:
+        """The cell, after the refusal. `number` is its form for what is plainly a number."""
         if not (refusal := self.refusal(margin and margin + "  ")):
             return cell
+        arms = [f"WHEN {refusal} THEN NULL", f"ELSE {cell}"]
+        if self._column.kind == "number" and self._forms.is_number:
+            arms.insert(0, self._filled(f"WHEN {self._forms.is_number} THEN {number}", None))
         if margin is None:
-            return f"CASE WHEN {refusal} THEN NULL ELSE {cell} END"
-        return f"CASE\n{margin}  WHEN {refusal} THEN NULL\n{margin}  ELSE {cell}\n{margin}END"
+            return f"CASE {' '.join(arms)} END"
+        return "".join(["CASE", *(f"\n{margin}  {arm}" for arm in arms), f"\n{margin}END"])
 
     def _text_form(self, tests: Sequence[Test], sees_missing: bool) -> str:
         dialect, forms = self._dialect, self._forms

@@ -17,6 +17,8 @@ from treecompile.engines.dialect import Dialect
 from treecompile.errors import TreecompileError
 from treecompile.model.model import Model
 
+_WORTH_MERGING = 200
+"""Tests. SQLite can copy a nested cell's guard into each, which is quicker but takes memory."""
 _WORTH_HIDING = 40
 """Tests. A JIT takes longer to compile more than it takes to run them on millions of rows."""
 
@@ -45,6 +47,7 @@ def written(
         "alias": partial(alias, dialect=dialect),
         "range_note": range_note,
         "hides": bool(dialect.uncompiled) and n_tests > _WORTH_HIDING,
+        "is_small": n_tests <= _WORTH_MERGING,
         "first_case": next((case for case in cases if case.events[0].tests), None),
     }
     gives = f", expression: {context['gives']}" if context["gives"] else ""
