@@ -163,6 +163,7 @@ def test_a_wrong_weight_or_time_is_refused_with_its_row(decide, role, values, ca
         ["01/25/2024", "02/03/2024", "03/01/2024"],
         ["25 Jan 2024", "3 Feb 2024", "1 Mar 2024"],
         pd.to_datetime(["2024-01-25", "2024-02-03", "2024-03-01"], utc=True),
+        pd.to_timedelta([0, 9, 36], "D"),
     ],
 )
 def test_dates_are_read_in_the_one_way_that_fits_them_all(days):

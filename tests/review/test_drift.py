@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 import treecompile as tc
 from tests.engines import engine
+from tests.model.trees import chain
 from treecompile.api.scoring import Additions, score
 from treecompile.files.options import ReadOptions
 
@@ -102,3 +103,8 @@ def test_predict_gives_one_line_on_a_gross_change(change, notices, tmp_path, cap
     caplog.clear()
     score(model, rows, tmp_path / "scored.csv", Additions(), ReadOptions())
     assert len(caplog.messages) == caplog.text.count("income is missing: 100% of rows") == notices
+
+
+def test_small_rules_that_shift_together_are_named_by_their_branch():
+    found = tc.drift(chain(199), pd.DataFrame({"age": np.arange(200) // 2}))
+    assert [shift.what.partition(" > ")[0] for shift in found.shifts] == ["the rules where age"]

@@ -100,3 +100,7 @@ def test_a_scorecard_explains_with_the_largest_effect_first():
         .explain({"home": "own", "age": 50})
         .startswith("good, because of rule 1.2 (-20)")
     )
+
+
+def test_an_event_that_is_a_number_is_named_with_its_column():
+    assert "75% default=1," in tc.show(one_split("home", "rent", (1, 0), "default"), rules=True)

@@ -31,9 +31,10 @@ def read_amounts(series: pd.Series[Any], source: Source, demand: demands.Demand)
 
 def read_times(series: pd.Series[Any], source: Source, form: str | None = None) -> Floats:
     """Dates become seconds. `form` is their format, if these rows are only some of them."""
-    if series.dtype.kind == "M":
-        moments = pd.to_datetime(series, utc=True) - pd.Timestamp(0, unit="s", tz="UTC")
-        times = moments.dt.total_seconds().to_numpy(np.float64, na_value=np.nan)
+    if series.dtype.kind in "mM":
+        epoch = pd.Timestamp(0, unit="s", tz="UTC")
+        spans = series if series.dtype.kind == "m" else pd.to_datetime(series, utc=True) - epoch
+        times = spans.dt.total_seconds().to_numpy(np.float64, na_value=np.nan)
     elif not isinstance(cells := unpack([series], [False], source)[0], Cells):
         times = cells
     elif form := form or time_format(str(series.name), cells.texts):

@@ -47,9 +47,15 @@ def percent(share: float) -> str:
     return f"{100 * share:.{places}f}%"
 
 
+def event_name(model: Model) -> str:
+    """`bad`; or `default=1`, since a bare number or boolean after a rate says nothing."""
+    label = model.classes[model.event or 0]
+    return plain(label) if isinstance(label, str) else f"{plain(model.target)}={plain(label)}"
+
+
 def rate(model: Model, probability: float) -> str:
     """`67% bad, 2.4x the average`, for a model of two classes."""
-    text = f"{percent(probability)} {plain(model.classes[model.event or 0])}"
+    text = f"{percent(probability)} {event_name(model)}"
     return f"{text}, {multiple(probability, model.average)}" if model.average else text
 
 
@@ -71,8 +77,7 @@ def evidence(model: Model, leaf: Leaf) -> str:
     if model.ensemble:
         if model.event is None or not rows:
             return seen
-        event = plain(model.classes[model.event])
-        return f"{seen}, {percent(leaf.counts[model.event] / rows)} {event}"
+        return f"{seen}, {percent(leaf.counts[model.event] / rows)} {event_name(model)}"
     counted_class = leaf.label or 0 if model.event is None else model.event
     probability = leaf.probabilities[counted_class]
     stated = percent(probability) if model.event is None else rate(model, probability)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from treecompile.model.model import Model
 from treecompile.model.training import Band
-from treecompile.model.words import plain
+from treecompile.model.words import event_name, plain
 from treecompile.notices import counted
 from treecompile.review.figures import figure, share_interval
 
@@ -61,7 +61,7 @@ def _lift(model: Model, bands: Sequence[Band]) -> Chart:
     if model.event is None:
         unit, title, words = 1.0, f"mean {plain(model.target)}", _short
     else:
-        event = plain(model.classes[model.event])
+        event = event_name(model)
         unit, title, words = average, f"{event}, times the average", _times
     heights = [band.observed / unit for band in bands]
     x = _axis("share of rows, highest answer first", [0, 1], _percent)

@@ -13,7 +13,7 @@ from treecompile.emit.python import to_python
 from treecompile.emit.sql.query import chosen_dialect, to_sql
 from treecompile.model.entropy import entropy
 from treecompile.model.model import Model
-from treecompile.model.words import leaf_answer, multiple, percent, plain, shown
+from treecompile.model.words import event_name, leaf_answer, multiple, percent, plain, shown
 from treecompile.notices import counted
 from treecompile.review import charts, figures
 from treecompile.review.colours import Palette
@@ -60,7 +60,7 @@ def to_html(
         rules=_rule_rows(model, evaluation),
         notes=how_to_read(model),
         labels=[plain(label) for label in model.classes],
-        event=None if model.event is None else plain(model.classes[model.event]),
+        event=None if model.event is None else event_name(model),
         palette=Palette(model, trees),
         depth=depths[-1],
         folded_from=max(depths[_NODES_UNFOLDED] - 1, 1) if len(depths) > _NODES_UNFOLDED else None,
@@ -141,7 +141,7 @@ def _describe(model: Model, entry: Entry) -> str:
     if model.is_regression:
         return f"{rows}, mean {figures.amount(entry.means[0], model.spread)}"
     if model.event is not None:
-        return f"{rows}, {percent(entry.means[model.event])} {plain(model.classes[model.event])}"
+        return f"{rows}, {percent(entry.means[model.event])} {event_name(model)}"
     return f"{rows}, gain {entry.gain:.3f}"
 
 

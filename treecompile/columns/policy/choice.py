@@ -12,6 +12,7 @@ from treecompile.columns.schema import Column, Label
 from treecompile.errors import TreecompileError
 from treecompile.files.names import UNNAMED, find_columns, names_in
 from treecompile.files.notes import quoted
+from treecompile.files.values.cells import as_text
 
 Orders = dict[str, tuple[str, ...] | None]
 """Each ordered column's levels, lowest first, or None for a natural sort."""
@@ -136,4 +137,4 @@ class Choice:
 def _levels(listed: str | Sequence[object] | None) -> tuple[str, ...] | None:
     if isinstance(listed, str):
         listed = next(csv.reader([listed], skipinitialspace=True))
-    return None if listed is None else tuple(map(str, listed)) or None
+    return None if listed is None else tuple(map(as_text, listed)) or None

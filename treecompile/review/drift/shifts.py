@@ -64,7 +64,8 @@ class _Check(NamedTuple):
     kind: Kind
     column: str | None
     rule: str | None
-    what: str
+    what: str | tuple[int, int]
+    """Words, or the tree and node that they can be found from."""
     was: float
     training_rows: int
     hits: float
@@ -114,10 +115,10 @@ def shifts_of(model: Model, counts: Counts, least_psi: float) -> list[Shift]:
     shifts: dict[tuple[object, ...], Shift] = {}
     for check in sorted(failed, key=lambda check: (check.kind == "rule", -check.psi)):
         # One line for a column's range; and a branch only where no single rule shows the shift.
-        if check.kind != "rule" or check.rule or not named_rules:
+        if check[:3] not in shifts and (check.kind != "rule" or check.rule or not named_rules):
             was, now = round(check.was, 6), round(check.hits / check.rows, 6)
-            shift = Shift(*check[:4], was, now, round(check.psi, 4))
-            shifts.setdefault(check[:3], shift)
+            what = _in_words(model, check)
+            shifts[check[:3]] = Shift(*check[:3], what, was, now, round(check.psi, 4))
     return list(shifts.values())
 
 
@@ -174,10 +175,17 @@ def _rule_checks(model: Model, counts: Counts) -> Iterator[_Check]:
                 if isinstance(node, Leaf)
                 else sum(rows[c] for c in node.children)
             )
-        for index, region in regions(tree, model.columns) if was[0] else ():
-            node = tree.nodes[index]
+        for index, node in enumerate(tree.nodes if was[0] else ()):
             rule = model.rule_name(at, node) if isinstance(node, Leaf) else None
-            what = f"rule {rule}" if rule else "the rules where " + " and ".join(in_words(region))
-            yield _Check(
-                "rule", None, rule, what, was[index] / was[0], was[0], rows[index], counts.rows
-            )
+            share = was[index] / was[0]
+            yield _Check("rule", None, rule, (at, index), share, was[0], rows[index], counts.rows)
+
+
+def _in_words(model: Model, check: _Check) -> str:
+    if isinstance(check.what, str):
+        return check.what
+    if check.rule:
+        return f"rule {check.rule}"
+    tree, node = check.what
+    region = next(found for at, found in regions(model.trees[tree], model.columns) if at == node)
+    return "the rules where " + " and ".join(in_words(region))
