@@ -9,6 +9,7 @@ from benchmarks.harness import Row
 
 SUITES = (
     "training",
+    "real_tables",
     "reading",
     "commands",
     "importing",
@@ -39,7 +40,9 @@ def line(row: Row) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
     parser.add_argument("suites", nargs="*", help=f"any of {', '.join(SUITES)}; by default all")
-    parser.add_argument("--data", type=Path, help="a folder of real tables, as .csv.gz")
+    parser.add_argument(
+        "--data", type=Path, help="a folder of real tables, as .csv.gz, with risk/ and regression/"
+    )
     asked = parser.parse_args()
     if unknown := set(asked.suites) - set(SUITES):
         parser.error(f"there is no suite {unknown.pop()}")

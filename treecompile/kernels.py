@@ -80,7 +80,7 @@ class _LinkedOnly(codegen.JITCodeLibrary):  # type: ignore[misc]
 
     def _finalize_final_module(self) -> None:
         self._finalized = True
-        self._codegen = copy(self._codegen)
+        self._codegen = copy(self.codegen)
         self._codegen.set_env = lambda name, environment: None
 
 

@@ -165,11 +165,15 @@ class NodeArrays(NamedTuple):
         return NodeArrays(nodes, sums, self.categories[:n_categories], self.rows)
 
 
-def lone_leaf(sums: Array, rows: Array) -> NodeArrays:
+def lone_leaf(sums: Array, rows: Array, more_nodes: int = 0, categories: int = 0) -> NodeArrays:
     """In a database, `rows` is empty."""
-    nodes = np.zeros(1, NODE)
-    nodes["stop"], nodes["rivals"], nodes["stalls"] = len(rows), -1, -_EXTRA_STALLS
-    return NodeArrays(nodes, sums.astype(np.int64)[None], np.empty(0, CATEGORY), rows)
+    nodes, all_sums = (
+        np.zeros(1 + more_nodes, NODE),
+        np.zeros((1 + more_nodes, len(sums)), np.int64),
+    )
+    root, all_sums[0] = nodes[0], sums
+    root["stop"], root["rivals"], root["stalls"] = len(rows), -1, -_EXTRA_STALLS
+    return NodeArrays(nodes, all_sums, np.zeros(categories, CATEGORY), rows)
 
 
 def _joined(records: list[Array]) -> Array:

@@ -16,6 +16,7 @@ from treecompile.learn.growth.grow import TASK, HistogramStack, grow
 from treecompile.learn.growth.node_arrays import NodeArrays, lone_leaf
 from treecompile.learn.growth.parameters import GrowthParameters
 from treecompile.learn.growth.routing import route
+from treecompile.learn.growth.stump import Stump
 from treecompile.learn.growth.workspace import Workspace, new_workspace
 from treecompile.learn.histograms.sums import Targets, aligned_zeros
 from treecompile.learn.splits.best_split import ANY_COLUMN, PROGRESS, room_for_a_split
@@ -53,13 +54,11 @@ class Grower:
         room = room_for_a_split(self.bins, parameters)
         tree = leaf._replace(rows=leaf.rows.copy())
         waiting, progress = np.zeros(1, TASK), np.array([(1, 0, 1)], PROGRESS)
-        is_stump = parameters.max_depth <= leaf.nodes["depth"][0] + 1
-        n_nodes, n_categories = (0, 0) if is_stump else (_FIRST_NODES, 4 * _FIRST_NODES)
-        n_waiting = 1
+        n_nodes, n_categories, n_waiting = _FIRST_NODES, 4 * _FIRST_NODES, 1
         with self._memory() as (work, stack):
             while n_waiting:
                 stop_if_abandoned()
-                tree = tree.with_room(n_nodes + 2 * room[0], n_categories + 2 * room[1])
+                tree = tree.with_room(n_nodes + room[0], n_categories + room[1])
                 waiting, queue = np.zeros(len(tree.nodes), TASK), waiting[:n_waiting]
                 waiting[:n_waiting] = queue
                 table = self.bins, self.targets
@@ -80,7 +79,26 @@ class Grower:
         self, rows: Array, parameters: GrowthParameters, column: int = ANY_COLUMN
     ) -> NodeArrays:
         """The best single split of these rows, or a lone leaf if there is none."""
-        return self.grow(self.leaf(rows), parameters._replace(max_depth=1), column)
+        stump = Stump(rows, self.width, room_for_a_split(self.bins, parameters))
+        self.search(stump, parameters._replace(max_depth=1), column)
+        return stump.tree()
+
+    def search(self, stump: Stump, parameters: GrowthParameters, column: int = ANY_COLUMN) -> None:
+        """Split the stump afresh. The parameters allow one level."""
+        stump.reset(self.targets)
+        with self._memory() as (work, stack):
+            queue = stump.waiting, stump.progress
+            grow(
+                self.bins,
+                self.targets,
+                parameters,
+                stump.arrays,
+                column,
+                *queue,
+                work,
+                stack,
+                (0, 0),
+            )
 
     def route(self, tree: NodeArrays, rows: Array) -> NodeArrays:
         """The same splits, holding these rows."""

@@ -45,8 +45,12 @@ def predict(rows: Array, leaf_of: Array, values: Array, is_logistic: bool, answe
 
 
 @kernel
-def write_gradients(rows: Array, answers: Array, outcomes: Outcomes, addends: Array) -> None:
-    """A row's curvature is its weight, and its gradient its total, as in a regression."""
+def write_gradients(rows: Array, answers: Array, outcomes: Outcomes, addends: Array) -> int:
+    """A row's curvature is its weight, and its gradient its total, as in a regression.
+
+    Gives the weighted sum of the squared residuals.
+    """
+    squares = 0
     for position in range(len(rows)):
         row = rows[position]
         addends[row, ROWS] = 1
@@ -54,7 +58,10 @@ def write_gradients(rows: Array, answers: Array, outcomes: Outcomes, addends: Ar
             answer, weight = answers[position, output], outcomes.weights[row]
             curvature = answer * (1 - answer) if outcomes.is_logistic else 1.0
             addends[row, output * LANES + WEIGHT] = weight * curvature
-            addends[row, output * LANES + TOTAL] = weight * (outcomes.values[row, output] - answer)
+            residual = outcomes.values[row, output] - answer
+            addends[row, output * LANES + TOTAL] = weight * residual
+            squares += int(weight * residual * residual)
+    return squares
 
 
 @kernel

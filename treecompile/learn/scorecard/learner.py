@@ -17,9 +17,10 @@ from treecompile.learn.memory.backend import MemoryBackend
 from treecompile.learn.objectives.objective import Objective
 from treecompile.learn.pruning.cross_validation import FEW_RULES
 from treecompile.learn.retraining.base_tree import BaseTree
-from treecompile.learn.scorecard.additive import ROOT, START, AdditiveModel
+from treecompile.learn.scorecard.additive import AdditiveModel
 from treecompile.learn.scorecard.gradients import Outcomes
 from treecompile.learn.scorecard.link import link_for
+from treecompile.learn.scorecard.newton import ROOT, START
 from treecompile.learn.scorecard.path import Path
 from treecompile.learn.scorecard.points import Block, in_points
 from treecompile.learn.settings import Settings
