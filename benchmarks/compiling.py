@@ -20,7 +20,7 @@ from sklearn.tree import DecisionTreeClassifier
 import treecompile as tc
 from benchmarks.harness import Row, race
 from benchmarks.tables import generated
-from treecompile.emit import formatting
+from treecompile.emit.python import formatting
 from treecompile.notices import notice
 
 

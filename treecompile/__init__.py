@@ -14,10 +14,10 @@ if TYPE_CHECKING:
     from treecompile.api.saving import save as save
     from treecompile.api.training import train as train
     from treecompile.api.verifying import verify as verify
-    from treecompile.emit.c import to_c as to_c
-    from treecompile.emit.java import to_java as to_java
-    from treecompile.emit.javascript import to_javascript as to_javascript
-    from treecompile.emit.python import to_python as to_python
+    from treecompile.emit.braces.c import to_c as to_c
+    from treecompile.emit.braces.java import to_java as to_java
+    from treecompile.emit.braces.javascript import to_javascript as to_javascript
+    from treecompile.emit.python.source import to_python as to_python
     from treecompile.emit.sql.query import to_sql as to_sql
     from treecompile.errors import TreecompileError as TreecompileError
     from treecompile.importers.registry import from_model as from_model
@@ -36,10 +36,10 @@ _HOMES = {
     "load": "api.loading",
     "save": "api.saving",
     "show": "api.reviewing",
-    "to_c": "emit.c",
-    "to_java": "emit.java",
-    "to_javascript": "emit.javascript",
-    "to_python": "emit.python",
+    "to_c": "emit.braces.c",
+    "to_java": "emit.braces.java",
+    "to_javascript": "emit.braces.javascript",
+    "to_python": "emit.python.source",
     "to_sql": "emit.sql.query",
     "train": "api.training",
     "verify": "api.verifying",

@@ -178,3 +178,20 @@ def test_a_tree_too_deep_to_nest_still_runs_as_a_bare_expression(name):
     rule = tc.to_sql(model, engine(name).dialect, expression=True, rule=True)
     # The chain's last leaf is rule 1, and the leaf at level n is rule 31 - n.
     assert sorted(engine(name).execute(f"SELECT {rule} FROM t1")) == [(1,), (19,), (31,)]
+
+
+def test_unusual_types_of_text_give_the_right_answer_or_an_error(name):
+    kinds = {
+        "mysql": ["VARBINARY(9)", "ENUM('no', 'yes', '20', '10')"],
+        "duckdb": ["ENUM('no', 'yes', '20', '10')"],
+    }
+    split = models.among("x", [(["no"], NO), (["yes"], YES)], missing=1, other=1)
+    words = one_split(Column("x", "text", ("no", "yes")), split)
+    for kind in kinds.get(engine(name).dialect, [engine(name).types[3]]):
+        assert answers(name, words, ["yes", "no"], kind) == [True, False], kind
+        try:
+            found = answers(name, cut(15.5), ["10", "20"], kind)
+        except Exception as error:
+            assert "x" in str(error)
+        else:
+            assert found == [True, False], kind

@@ -6,15 +6,15 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from treecompile.checking.cutoff import beside_cutoff
 from treecompile.checking.data import DataReader
 from treecompile.checking.programs import BUILDERS, run_program
 from treecompile.checking.report import Verification
 from treecompile.checking.rows import Answers, CodeFailed, Row, to_table
-from treecompile.checking.scatter import scattered
-from treecompile.checking.sql_file import read_sql
-from treecompile.checking.sql_runner import SqlRunner
-from treecompile.checking.witnesses import witnesses
+from treecompile.checking.sql.file import read_sql
+from treecompile.checking.sql.runner import SqlRunner
+from treecompile.checking.witnesses.cutoff import beside_cutoff
+from treecompile.checking.witnesses.scatter import scattered
+from treecompile.checking.witnesses.splits import witnesses
 from treecompile.emit.deployment import Deployment, renamed
 from treecompile.engines.registry import ENGINES, connect, dialect_of, is_database, is_session
 from treecompile.errors import TreecompileError

@@ -16,8 +16,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from treecompile.checking.rows import Answers, CodeFailed, Row
-from treecompile.emit import c, javascript, python
+from treecompile.emit.braces import c, javascript
 from treecompile.emit.environment import render
+from treecompile.emit.python.literals import text_literal
 from treecompile.errors import TreecompileError
 from treecompile.model.model import Model
 from treecompile.model.tree import Category
@@ -71,7 +72,7 @@ def _driver(language: str, path: Path, **context: object) -> Path:
 
 def _python(model: Model, path: Path, folder: Path, longest_line: int) -> Command:
     # Without site-packages, as on a machine that has only the standard library.
-    driver = _driver("python", folder / "run.py", model=model, text=python.SYNTAX.text)
+    driver = _driver("python", folder / "run.py", model=model, text=text_literal)
     return [sys.executable, "-I", "-S", driver, path]
 
 

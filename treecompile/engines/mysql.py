@@ -36,19 +36,25 @@ DIALECT = Dialect(
     literals.exact,
     Guards(
         exact_text="CAST(CONVERT({x} USING utf8mb4) AS BINARY)",
-        stored_number="IF(CHARSET({x}) = 'binary', {x} + 0, NULL)",
+        stored_number="IF(COERCIBILITY({x}) >= 5, {x} + 0, NULL)",
         boolean="CASE WHEN LOWER({x}) IN ('true', '1') THEN TRUE\n"
         "WHEN LOWER({x}) IN ('false', '0') THEN FALSE END",
         refusals={
-            "number": "CHARSET({x}) <> 'binary'\n"
-            "AND {x} NOT REGEXP '^ *[-+]?([0-9]+[.]?|[.][0-9])[0-9]*([eE][-+]?[0-9]+)? *$'\n"
+            "number": "COERCIBILITY({x}) < 5\n"
+            "AND (CONVERT({x} USING utf8mb4)\n"
+            "NOT REGEXP '^ *[-+]?([0-9]+[.]?|[.][0-9])[0-9]*([eE][-+]?[0-9]+)? *$'\n"
+            # An ENUM compares as its position.
+            "OR {x} + 0 <> CONCAT({x}))\n"
             f"AND {_error('a number')}",
             "boolean": "LOWER({x}) NOT IN ('true', '1', 'false', '0', '')\n"
             f"AND {_error('true or false')}",
         },
     ),
     category=_bytes,
-    notes={r"~0 \+": "~0 + (...) only raises an error, at a value of the wrong type."},
+    notes={
+        "COERCIBILITY": "COERCIBILITY tells text (under 5) from numbers.",
+        r"~0 \+": "~0 + (...) only raises an error, at a value of the wrong type.",
+    },
     rows=InlineRows("{rows}", "SELECT {}", " UNION ALL\n", names_in_first_row=True),
     fence="LIMIT 18446744073709551615",
     max_terms=400,

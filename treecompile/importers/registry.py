@@ -57,7 +57,9 @@ def from_model(
             "Upgrade treecompile, or fit it with an earlier version of that library",
         ) from None
     model = with_whole_thresholds(model, whole_numbers, example)
-    if example is not None and len(example) and missing is None:
+    # The estimator would not take `missing` for missing in a DataFrame.
+    is_told = missing is not None and model.training.source == "XGBoost"
+    if example is not None and len(example) and not is_told:
         refuse_differences(model, estimator, example)
     return model
 

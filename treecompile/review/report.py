@@ -9,7 +9,7 @@ import msgspec
 from markupsafe import Markup, escape
 
 from treecompile.emit.environment import render
-from treecompile.emit.python import to_python
+from treecompile.emit.python.source import to_python
 from treecompile.emit.sql.query import chosen_dialect, to_sql
 from treecompile.model.entropy import entropy
 from treecompile.model.model import Model

@@ -3,7 +3,7 @@
 import json
 from typing import Any
 
-from treecompile.emit import braces
+from treecompile.emit.braces import shared
 from treecompile.emit.environment import render
 from treecompile.emit.lowering import Limits
 from treecompile.emit.options import CodeOptions
@@ -20,7 +20,7 @@ def _text(text: str) -> str:
 
 
 SYNTAX = Syntax(
-    braces.FORMS
+    shared.FORMS
     | {
         "is": "{x} === {v}",
         "is_not": "{x} !== {v}",
@@ -40,7 +40,7 @@ SYNTAX = Syntax(
 
 
 # V8 does not optimise a function of over 60 KB of bytecode.
-_JAVASCRIPT = braces.Language(SYNTAX, "row.", Limits(routine_size=500), ascii_only=False)
+_JAVASCRIPT = shared.Language(SYNTAX, "row.", Limits(routine_size=500), ascii_only=False)
 
 
 def to_javascript(model: Model, **keywords: Any) -> str:
@@ -55,4 +55,4 @@ def to_typescript(model: Model, **keywords: Any) -> str:
 
 def _written(template: str, model: Model, keywords: dict[str, Any]) -> str:
     options = from_keywords(CodeOptions, keywords)
-    return render(template, **braces.context(model, _JAVASCRIPT, options))
+    return render(template, **shared.context(model, _JAVASCRIPT, options))

@@ -9,7 +9,7 @@ from jinja2 import StrictUndefined, TemplateError
 from jinja2.sandbox import SandboxedEnvironment
 
 from treecompile.checking.rows import CodeFailed
-from treecompile.checking.sql_tables import checking_of
+from treecompile.checking.sql.tables import checking_of
 from treecompile.columns.schema import Column
 from treecompile.engines.dialect import Dialect
 from treecompile.engines.registry import find_engine

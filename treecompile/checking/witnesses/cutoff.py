@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from itertools import accumulate
 from math import inf
 
-from treecompile.checking.probes import any_value
 from treecompile.checking.rows import Row
+from treecompile.checking.witnesses.probes import any_value
 from treecompile.emit.totals import Totals
 from treecompile.model.conditions import ANYTHING
 from treecompile.model.model import Model

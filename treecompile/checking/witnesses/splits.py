@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from itertools import product
 
-from treecompile.checking.probes import any_value, nearest, probes, spellings
 from treecompile.checking.rows import Row
+from treecompile.checking.witnesses.probes import any_value, nearest, probes, spellings
 from treecompile.emit.branches import catch_all
 from treecompile.model.conditions import ANYTHING, Condition, branch_conditions
 from treecompile.model.model import Model

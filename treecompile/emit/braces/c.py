@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from treecompile.emit import braces
+from treecompile.emit.braces import shared
 from treecompile.emit.environment import render
 from treecompile.emit.lowering import Limits
 from treecompile.emit.names import identifiers
@@ -36,7 +36,7 @@ def _text(text: str) -> str:
     return f'"{"".join(octal)}"'
 
 
-def language(own: str = "") -> braces.Language:
+def language(own: str = "") -> shared.Language:
     """`own` starts the names of the helpers."""
     forms = {"true": "{x} > 0", "false": "{x} == 0", "boolean.missing": "{x} < 0"}
     for form, opposite, call in (
@@ -47,9 +47,9 @@ def language(own: str = "") -> braces.Language:
         ("text.missing", "text.present", own + 'text_is({x}, "")'),
     ):
         forms |= {form: call, opposite: f"!{call}"}
-    syntax = Syntax(braces.FORMS | forms, _text, decimal)
+    syntax = Syntax(shared.FORMS | forms, _text, decimal)
     # An optimiser's time grows faster than a function's length.
-    return braces.Language(syntax, "row->", Limits(routine_size=1000), _RESERVED.split())
+    return shared.Language(syntax, "row->", Limits(routine_size=1000), _RESERVED.split())
 
 
 def to_c(model: Model, name: str = "predict", **keywords: Any) -> str:
@@ -66,5 +66,5 @@ def _written(template: str, model: Model, name: str, keywords: dict[str, Any]) -
     prefix = identifiers([name], ascii_only=True)[name]
     # Helpers are prefixed too, so that two models can be included in one file.
     own = "" if prefix == "predict" else f"{prefix}_"
-    context = braces.context(model, language(own), from_keywords(CodeOptions, keywords))
+    context = shared.context(model, language(own), from_keywords(CodeOptions, keywords))
     return render(template, **context, prefix=prefix, own=own, entry=f"{own}predict")

@@ -8,8 +8,8 @@ from collections.abc import Collection, Iterator, Mapping
 from math import inf, nextafter
 from random import Random
 
-from treecompile.checking.probes import any_value
 from treecompile.checking.rows import Row, new_category
+from treecompile.checking.witnesses.probes import any_value
 from treecompile.columns.schema import Column
 from treecompile.model.conditions import ANYTHING, Condition
 from treecompile.model.model import Model

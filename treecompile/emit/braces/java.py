@@ -4,7 +4,7 @@ import json
 import re
 from typing import Any
 
-from treecompile.emit import braces
+from treecompile.emit.braces import shared
 from treecompile.emit.branches import Test
 from treecompile.emit.environment import render
 from treecompile.emit.lowering import Limits
@@ -32,7 +32,7 @@ _METHOD_BYTES = 6000
 _MOST_COLUMNS, _MOST_VALUES, _MOST_TREES = 4000, 7000, 10_000
 
 SYNTAX = Syntax(
-    braces.FORMS
+    shared.FORMS
     | {
         "in": "oneOf({x}, {v})",
         "not_in": "!oneOf({x}, {v})",
@@ -57,8 +57,8 @@ def to_java(model: Model, class_name: str = "Predict", **keywords: Any) -> str:
     _check_names(class_name, options.package)
     _check_size(model)
     limits = Limits(routine_size=_METHOD_BYTES, size=_bytecode)
-    language = braces.Language(SYNTAX, "row.", limits, _KEYWORDS.split())
-    context = braces.context(model, language, options)
+    language = shared.Language(SYNTAX, "row.", limits, _KEYWORDS.split())
+    context = shared.context(model, language, options)
     source = render(
         "java/predict.java.j2", **context, class_name=class_name, package=options.package
     )

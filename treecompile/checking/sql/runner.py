@@ -8,8 +8,8 @@ from typing import Any
 import pandas as pd
 
 from treecompile.checking.rows import Answers, CodeFailed, Row
-from treecompile.checking.sql_file import SqlFile
-from treecompile.checking.sql_tables import ROW_NUMBER, checking_of, embedded, inline_tables
+from treecompile.checking.sql.file import SqlFile
+from treecompile.checking.sql.tables import ROW_NUMBER, checking_of, embedded, inline_tables
 from treecompile.columns.schema import Column
 from treecompile.emit.deployment import Deployment
 from treecompile.emit.sql.names import outputs, refuse_shadowing

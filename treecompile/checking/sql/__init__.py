@@ -1,0 +1,1 @@
+"""Runs a SQL file as it is written."""

@@ -1,0 +1,1 @@
+"""Rows built from a model, on which code that differs from it answers differently."""

@@ -1,0 +1,1 @@
+"""A Model as C, Java or JavaScript."""
