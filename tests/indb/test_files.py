@@ -51,3 +51,11 @@ def test_on_disk_gives_the_columns_classes_and_counts_of_memory(
     assert [leaf.counts for leaf in on_disk.trees[0].leaves()] == [
         leaf.counts for leaf in in_memory.trees[0].leaves()
     ]
+
+
+@pytest.mark.parametrize("on_disk", [False, True])
+def test_reading_strays_as_missing_keeps_a_class_that_is_a_word(on_disk, tmp_path):
+    frame = pd.DataFrame({"x": [*map(str, N[1:] / 4), "few"], "y": ["1", "2", "other"] * 80})
+    frame.to_csv(tmp_path / "rows.csv", index=False)
+    model = tc.train(tmp_path / "rows.csv", strays="missing", out_of_core=on_disk, max_depth=1)
+    assert (model.classes, model.class_counts) == (("1", "2", "other"), (80, 80, 80))

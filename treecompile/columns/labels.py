@@ -61,5 +61,5 @@ class LabelReader:
             return self._exact.get(tidy(text), self._folded[fold(text)])
         self._source.notes.add("{} has labels that the model never gives.", column)
         self._exact[text] = self._folded[fold(text)] = len(self.labels)
-        self.labels.append(text)
+        self.labels.append(tidy(text))
         return self._exact[text]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -131,8 +132,10 @@ def _target(
         numbers = read_amounts(series, source, demands.TARGET)
         inferred = Inferred(Values(Column(name, "number"), numbers))
     else:
-        (inferred,) = _typed([series], source, spelling, roles.texts)
-    if inferred.stray and not inferred.stray.allowed:
+        # --strays must not cost the classes `1, 2, other` their word.
+        strict = replace(source, strays_are_missing=False)
+        (inferred,) = _typed([series], strict, spelling, roles.texts)
+    if inferred.stray and not source.strays_are_missing:
         raise inferred.stray.error(demands.TARGET.problem)
     column, data = inferred.values.column, inferred.values.data
     labelled = ~np.isnan(data) if column.kind == "number" else data != MISSING

@@ -70,7 +70,13 @@ def type_file(path: Path, choice: Choice, options: ReadOptions) -> TypedFile:
                     target.check_rows("", 0, 0, source.title)
                 roles, first = choice.roles(frame.columns.tolist(), source.title), frame.iloc[:0]
                 names = [name for name in frame.columns if name not in roles.ignored]
-                sketches = {name: Sketch(name, source, name in roles.texts) for name in names}
+                strict = replace(source, strays_are_missing=False)
+                sketches = {
+                    name: Sketch(
+                        name, strict if name == roles.target else source, name in roles.texts
+                    )
+                    for name in names
+                }
             labels = frame[roles.target]
             labelled = frame[labels.notna()] if labels.hasnans else frame
             has_unlabelled |= labels.hasnans
@@ -78,7 +84,7 @@ def type_file(path: Path, choice: Choice, options: ReadOptions) -> TypedFile:
                 sketch.add(labelled[name])
     # Spelling is settled later, from the counts of all the values.
     inferred = {name: sketch.inferred("exact") for name, sketch in sketches.items()}
-    if (stray := inferred[roles.target].stray) and not stray.allowed:
+    if (stray := inferred[roles.target].stray) and not source.strays_are_missing:
         raise stray.error(demands.TARGET.problem)
     source.notes.flush()
     is_typed = not source.has_total and all(
