@@ -18,6 +18,8 @@ from treecompile.files.layout.rows import RowFilter
 from treecompile.files.source import batch_rows
 from treecompile.files.values.cells import text_bytes
 
+Lines = NDArray[np.int64]
+
 
 def read_batches(body: Body, rows: RowFilter, streamed: bool) -> Iterator[pd.DataFrame]:
     """At least one frame, and only one unless `streamed`."""
@@ -41,31 +43,24 @@ def _one_ahead(batches: Iterator[Any]) -> Iterator[Any]:
             yield batch
 
 
-def _tidied(body: Body, rows: RowFilter, size: int) -> Iterator[tuple[Any, NDArray[np.int64]]]:
-    line, names = body.first_line or 1, [str(at) for at in range(len(rows.names))]
+def _tidied(body: Body, rows: RowFilter, size: int) -> Iterator[tuple[Any, Lines]]:
+    line, width = body.first_line or 1, len(rows.names)
     last: tuple[int, str | None] | None = None
     try:
         for table, uneven in parsed(body, size):
-            lines, line = _line_numbers(table, uneven, line, body.has_quotes)
-            is_even = np.ones(len(lines), bool)
-            is_even[[at for at, _ in uneven]] = False
+            lines, uneven_lines, line = _line_numbers(table, uneven, line, body.has_quotes)
             if len(lines):
-                last = (int(lines[-1]), table.columns[-1][-1].as_py()) if is_even[-1] else None
-            numbered = [(int(lines[at]), text) for at, text in uneven]
-            for name in names[body.width :]:
-                table = table.append_column(name, pa.nulls(len(table), pa.string()))
-            table, lines = _without_odd_rows(table, lines[is_even], rows)
-            if body.width < len(names) and len(lines):
+                last = int(lines[-1]), table.columns[-1][-1].as_py()
+            if last and uneven and uneven_lines[-1] > last[0]:
+                last = None
+            for at in range(body.width, width):
+                table = table.append_column(str(at), pa.nulls(len(table), pa.string()))
+            table, lines = _without_odd_rows(table, lines, rows)
+            if body.width < width and len(lines):
                 rows.count_short(len(lines), int(lines[0]))
-            if mended := [
-                (at, row) for at, text in numbered if (row := _mend(at, text, body, rows))
-            ]:
-                cells = zip(*(row for _, row in mended), strict=True)
-                added = [pa.array([cell or None for cell in each], pa.string()) for each in cells]
-                lines = np.append(lines, [at for at, _ in mended])
-                table = pa.concat_tables([table, pa.table(added, names)]).take(lines.argsort())
-                lines.sort()
-            yield table, lines
+            pairs = zip(uneven_lines, uneven, strict=True)
+            mended = {at: row for at, (_, text) in pairs if (row := _mend(at, text, body, rows))}
+            yield _with_rows(table, lines, mended) if mended else (table, lines)
     except pa.ArrowInvalid:
         raise open_quote_error(body.file.title, line) from None
     if last and _ends_in_open_quote(body.file, last[1] or ""):
@@ -74,23 +69,34 @@ def _tidied(body: Body, rows: RowFilter, size: int) -> Iterator[tuple[Any, NDArr
 
 def _line_numbers(
     table: Any, uneven: Uneven, first: int, has_quotes: bool
-) -> tuple[NDArray[np.int64], int]:
-    """The line on which each row starts, even or not, and the line after the last."""
+) -> tuple[Lines, list[int], int]:
+    """The lines on which the even and the uneven rows start, and the line after them all."""
+    broken = [
+        column
+        for column in (table.columns if has_quotes else ())
+        if any(b"\n" in text or b"\r" in text for text in text_bytes(column))
+    ]
+    if not (broken or uneven):
+        return np.arange(first, first + len(table)), [], first + len(table)
     spans = np.ones(len(table), np.int64)
-    for column in table.columns if has_quotes else ():
-        if any(b"\n" in text or b"\r" in text for text in text_bytes(column)):
-            spans += pc.count_substring_regex(column, r"\r\n?|\n").fill_null(0).to_numpy()
-    if uneven:
-        before = [at - n for n, (at, _) in enumerate(uneven)]
-        spans = np.insert(
-            spans, before, [len(f"{text}.".encode().splitlines()) for _, text in uneven]
-        )
-    return first + np.cumsum(spans) - spans, first + int(spans.sum())
+    for column in broken:
+        spans += pc.count_substring_regex(column, r"\r\n?|\n").fill_null(0).to_numpy()
+    positions = np.array([at for at, _ in uneven], np.intp)
+    theirs = [len(f"{text}.".encode().splitlines()) for _, text in uneven]
+    spans = np.insert(spans, positions - np.arange(len(uneven)), theirs)
+    starts = first + np.cumsum(spans) - spans
+    return np.delete(starts, positions), starts[positions].tolist(), first + int(spans.sum())
 
 
-def _without_odd_rows(
-    table: Any, lines: NDArray[np.int64], rows: RowFilter
-) -> tuple[Any, NDArray[np.int64]]:
+def _with_rows(table: Any, lines: Lines, by_line: dict[int, list[str]]) -> tuple[Any, Lines]:
+    cells = zip(*by_line.values(), strict=True)
+    added = [pa.array([cell or None for cell in column], pa.string()) for column in cells]
+    lines = np.append(lines, list(by_line))
+    both = pa.concat_tables([table, pa.table(added, table.column_names)])
+    return both.take(lines.argsort()), np.sort(lines)
+
+
+def _without_odd_rows(table: Any, lines: Lines, rows: RowFilter) -> tuple[Any, Lines]:
     """Finds the few rows that could be empty, too long or a header, for `rows` to judge."""
     width = len(rows.names)
     suspects = pc.equal(table[0], rows.header[0]).fill_null(not rows.header[0])
