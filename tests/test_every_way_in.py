@@ -56,6 +56,7 @@ COLUMNS = {
     "visits": Untidy(
         pairs(*((str(n), n) for n in (0, 2, 9, 10, 100))), lambda n: n > 9, ("integer", "double")
     ),
+    "flag": Untidy(pairs(("1", 1), ("0", 0)), bool, ("boolean",)),
     "late": Untidy(pairs(("yes", True), ("no", False)), bool, ("boolean", "integer"), True),
     "smoker": Untidy(pairs(("Y", True), ("N", False)), lambda v: not v, ("boolean",), True),
     "member": Untidy(pairs(("True", True), ("false", False)), bool, ("boolean", "integer")),

@@ -149,3 +149,14 @@ def test_a_prediction_column_that_training_did_not_need_is_not_shadowed():
     engine("sqlite").load("t1", rows[:2])
     query = tc.to_sql(model, "sqlite", table="t1", output_column="guess")
     assert engine("sqlite").execute(query) == [(1, "a", "no"), (9, "a", "yes")]
+
+
+def test_spark_objects_to_text_among_numbers_also_outside_ansi_mode():
+    server = engine("spark")
+    server.load("t1", pd.DataFrame({"x0": ["13.5%"]}))
+    server.execute("SET spark.sql.ansi.enabled = false")
+    try:
+        with pytest.raises(Exception, match=r"x0 holds 13\.5%"):
+            server.execute(tc.to_sql(models.chain(1), "spark"))
+    finally:
+        server.execute("RESET spark.sql.ansi.enabled")

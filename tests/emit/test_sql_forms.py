@@ -31,12 +31,13 @@ FORMS = {
     "reasons for classes": (models.scorecard(("a", "b", "c")), {"reasons": 2}),
     "select from a long sum": (models.stumps(45), {"select": ["id"]}),
 }
+ON_EVERY_FORM = ("sqlite", "duckdb", "postgres")
 ON_EVERY_ENGINE = ("select", "probability", "reasons")
 
 
 @pytest.mark.parametrize(
     ("name", "form"),
-    [(n, f) for n in ENGINES for f in FORMS if n in ("sqlite", "duckdb") or f in ON_EVERY_ENGINE],
+    [(n, f) for n in ENGINES for f in FORMS if n in ON_EVERY_FORM or f in ON_EVERY_ENGINE],
 )
 def test_every_form_verifies_as_written(name, form, tmp_path):
     model, options = FORMS[form]

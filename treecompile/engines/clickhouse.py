@@ -24,8 +24,8 @@ DIALECT = Dialect(
     literals.exact,
     Guards(
         exact_text="toString({x})",
-        stored_number="if(match(toTypeName({x}), 'String|Enum'), NULL,\n"
-        "ifNotFinite(accurateCastOrNull({x}, 'Float64'), inf))",
+        stored_number="multiIf(match(toTypeName({x}), 'String|Enum'), NULL,\n"
+        "{x} != {x}, inf, accurateCastOrNull({x}, 'Float64'))",
         # CASE never matches NaN.
         stored_nan="inf",
         without_nan="if({x} = {x}, {x}, NULL)",

@@ -73,6 +73,8 @@ class Dialect:
     """How `lateral` names a cell, and how the query refers to it. `{prefixed}` is `"c.name"`."""
     nests_cells: bool = False
     """Whether, for want of `lateral`, a CASE can select from a subquery of its row's cells."""
+    loose_types: bool = False
+    """Whether a column can hold values of any type, whatever it declares."""
     uncompiled: str | None = None
     """Follows the table, and gives `{values}` as `v` where the engine's JIT does not see them."""
     notes: Mapping[str, str] = field(default_factory=dict)

@@ -40,6 +40,12 @@ DIALECT = Dialect(
         stored_number="CASE WHEN typeof({x}) NOT LIKE 'string%' THEN try_cast({x} AS DOUBLE) END",
         stored_nan="double('NaN')",
         without_nan="CASE WHEN NOT isnan({x}) THEN {x} END",
+        # Outside ANSI mode, a failed cast is NULL.
+        refusals={
+            "number": "typeof({x}) LIKE 'string%' AND try_cast({x} AS DOUBLE) IS NULL\n"
+            "AND string({x}) <> ''\n"
+            "AND raise_error(concat('Column ', {name}, ' holds ', {x}, ', not a number')) IS NULL"
+        },
     ),
     lateral="CROSS JOIN LATERAL (\n  SELECT{cells}\n) AS c",
     max_terms=200,

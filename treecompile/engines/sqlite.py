@@ -54,6 +54,7 @@ DIALECT = Dialect(
         },
     ),
     nests_cells=True,
+    loose_types=True,
     notes={
         "AS NUMERIC": "Numbers may be stored as text; +x < '' finds those that are not.",
         "json_extract": "json_extract() only raises an error, at a value of the wrong type.",
@@ -64,6 +65,8 @@ DIALECT = Dialect(
     view="CREATE VIEW {} AS",
     fence="LIMIT -1 OFFSET 0",
     max_nesting=9,
+    # An expression is at most 1,000 deep, and one inside a subquery counts twice.
+    max_terms=400,
 )
 
 

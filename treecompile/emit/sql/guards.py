@@ -34,9 +34,10 @@ class Guard:
             form = self._text_form(tests, sees_missing)
         elif self._is_plain:
             form = "{x}"
-        elif held != kind and kind not in forms.refusals:
-            as_boolean = f"CAST(NULLIF({forms.exact_text}, '') AS BOOLEAN)"
-            form = forms.stored_number if kind == "number" else as_boolean
+        elif (kind, held) == ("number", "boolean"):
+            form = forms.stored_number
+        elif kind == "boolean" and held != kind and kind not in forms.refusals:
+            form = f"CAST(NULLIF({forms.exact_text}, '') AS BOOLEAN)"
         elif kind == "number":
             form = forms.without_nan if sees_missing and forms.without_nan else forms.number
         else:
@@ -45,7 +46,9 @@ class Guard:
 
     def refusal(self, margin: str | None = None) -> str | None:
         """A condition that raises an error at a value of the wrong type, and is otherwise false."""
-        form = None if self._is_plain else self._forms.refusals.get(self._column.kind)
+        kind, stored = self._column.kind, self._stored
+        is_sure = stored and stored.kind == kind and not self._dialect.loose_types
+        form = None if is_sure else self._forms.refusals.get(kind)
         return form and self._filled(form, margin)
 
     def checked(self, cell: str, margin: str | None = None, number: str = "{x}") -> str:
@@ -87,5 +90,4 @@ def fits(dialect: Dialect, column: Column, stored: Stored) -> bool:
         return column.kind != "number" or "number" in dialect.guards.refusals
     if stored.kind in ("number", "boolean"):
         return column.kind != "text" or may_be_typed(column)
-    # SQLite's declared types bind nothing, and its refusals look at each value.
-    return column.kind == "text" or (stored.kind == "other" and dialect.nests_cells)
+    return column.kind == "text" or (stored.kind == "other" and dialect.loose_types)

@@ -89,7 +89,8 @@ def _fitted_to(
         column.name
         for column in (fitted.columns if table.columns and dialect.guards.without_nan else ())
         if column.kind == "number"
-        and (table.columns[column.name].plain or table.columns[column.name].kind != "number")
+        and table.columns[column.name].plain
+        and table.columns[column.name].kind != "text"
     ]
     return fitted, Deployment(model.id, renames, table.find(names_in(options.select)), never_nan)
 
