@@ -24,11 +24,9 @@ _RIDGE = 3.0
 """Rows outside the commonest class. A branch that expects fewer tells little."""
 
 # What twice as many rules must save on each row, to be worth reading.
-_PER_DOUBLING = 0.007
-_STANDARD_ERRORS = 0.45
+_PER_DOUBLING = 0.009
+_STANDARD_ERRORS = 0.5
 """More is asked where few rows leave the loss in doubt."""
-_FOR_PROBABILITIES = 1.25
-"""Times as much, since each split saves more log loss than errors."""
 _SHARE_OF_SAVED = 0.05
 """Less is asked where there is little to win, as with a rare event."""
 _SHARE_OF_LEFT = 0.15
@@ -108,8 +106,7 @@ class Classification(Objective):
         return np.full(len(sums), self.encoding.dispersion)
 
     def cost_of_doubling(self, least: float, constant: float) -> float:
-        most = _PER_DOUBLING + _STANDARD_ERRORS * np.sqrt(least / self.rows(self.root)[0])
-        most = float(most if self._for_labels else most * _FOR_PROBABILITIES)
+        most = _PER_DOUBLING + _STANDARD_ERRORS * float(least / self.rows(self.root)[0]) ** 0.5
         return min(most, _SHARE_OF_SAVED * (constant - least), _SHARE_OF_LEFT * (least + most))
 
     def headline(self, answers: Array) -> Array:

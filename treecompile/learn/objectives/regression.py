@@ -22,7 +22,7 @@ _FEWEST_DIGITS = 3
 _RIDGE = 15.0
 """Rows. The mean of fewer is mostly noise, or one outlier."""
 
-_R2_PER_DOUBLING = 0.016
+_R2_PER_DOUBLING = 0.02
 """What twice as many rules must add, to be worth reading."""
 _SHARE_OF_SAVED = 0.06
 """Less is asked where there is little to win."""

@@ -20,9 +20,9 @@ CLEARLY = 1.5
 
 _STEP = 2 ** (1 / 3)
 """From one alpha to the next."""
-_BLUR = 2.5
+_BLUR = 2.0
 """In steps. Held-out loss jumps about from one alpha to the next, mostly by luck."""
-FEW_RULES = 10
+_FEW_RULES = 10
 """Added to the count of rules, because four are hardly more to read than two."""
 
 
@@ -57,7 +57,7 @@ def _best_alpha(
     per_row = curves[:, :-1] / sum(objective.rows(fold.held_out[0]) for fold in folds)
     blur = np.exp(-0.5 * ((steps[:, None] - steps) / _BLUR) ** 2)
     blurred = (blur[:, :, None] * per_row).sum(axis=1) / blur.sum(axis=1)[:, None]
-    constant, doublings = per_row[-1, 0], np.log2(curves[:, -1] / len(folds) + FEW_RULES)
+    constant, doublings = per_row[-1, 0], np.log2(curves[:, -1] / len(folds) + _FEW_RULES)
     costs = blurred.min(axis=1) + objective.cost_of_doubling(per_row.min(), constant) * doublings
     best = len(costs) - 1 - (costs / (constant or 1)).round(9)[::-1].argmin()
     return float(alphas[best]), int(per_row[best].argmin())

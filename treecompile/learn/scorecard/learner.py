@@ -15,7 +15,6 @@ from treecompile.learn.leaves.export import reading_order, to_tree
 from treecompile.learn.leaves.monotone import ordered_pairs
 from treecompile.learn.memory.backend import MemoryBackend
 from treecompile.learn.objectives.objective import Objective
-from treecompile.learn.pruning.cross_validation import FEW_RULES
 from treecompile.learn.retraining.base_tree import BaseTree
 from treecompile.learn.scorecard.additive import AdditiveModel
 from treecompile.learn.scorecard.gradients import Outcomes
@@ -28,7 +27,7 @@ from treecompile.learn.single_tree import growth_parameters
 from treecompile.learn.validation.folds import FEWEST_ROWS
 from treecompile.model.model import Model
 
-_RULES_PER_TREE = 8
+_RULES_PER_TREE = 7
 """On average, unless --max-leaves allows more. Larger trees are no longer read as a scorecard."""
 _MOST_RULES = 500
 """Each split refits every node, in a time that grows with the cube of their number."""
@@ -38,11 +37,13 @@ _ROUND = 4
 """Splits that every fold adds before their held-out losses are compared."""
 _PATIENCE = 8
 """Splits past the best size, after which no better one is expected."""
-_SHARE_OF_SAVED = 0.02
+_SHARE_OF_SAVED = 0.025
 """Of the loss that the best size saves: what twice as many rules must save besides."""
+_FEW_RULES = 2
+"""Added to the count of rules, so that the first split is not taken for a doubling."""
 _AVERAGED_SHARE = 0.5
 """Of the final target, which is the folds' average answer and not the row's own outcome."""
-_MORE_SPLITS = 1.3
+_MORE_SPLITS = 1.5
 """The final model has more rows than a fold's, with less noise, and so bears more splits."""
 
 
@@ -112,7 +113,7 @@ class Scorecard:
             moved = any(in_parallel(advance, range(len(folds))))
             loss = np.sum(losses, axis=0) / (np.sum(losses, axis=0)[0] or 1)
             sizes = [np.pad(path.sizes, (0, len(loss) - len(path.sizes)), "edge") for path in folds]
-            doublings = np.log2(np.mean(sizes, axis=0) + FEW_RULES)
+            doublings = np.log2(np.mean(sizes, axis=0) + _FEW_RULES)
             best = int((loss + _SHARE_OF_SAVED * (1 - loss.min()) * doublings).round(6).argmin())
             if not moved or len(loss) > best + _PATIENCE:
                 # On noise, folds can get lucky.

@@ -18,7 +18,7 @@ from treecompile.learn.scorecard.newton import ROOT
 from treecompile.learn.splits.best_split import room_for_a_split
 from treecompile.learn.splits.impurity import Criterion
 
-_PENALTY_SHARE = 0.5
+_PENALTY_SHARE = 0.8
 """Among leaves. The ridge already holds back a split that is likely a fluke."""
 
 
