@@ -15,7 +15,7 @@ LOANS = pd.read_csv(EXAMPLES / "loans.csv").sample(frac=1, random_state=0)
 SEEN, NEW = LOANS[:1000], LOANS[1000:]
 COPIED = {
     "every row twice": pd.concat([SEEN] * 2),
-    "every row ten times": pd.concat([SEEN] * 10),
+    "every row seven times": pd.concat([SEEN] * 7),
     "half the rows": pd.concat([SEEN, SEEN[:500]]),
     "the rare class": pd.concat([SEEN, SEEN[SEEN["status"] == "bad"]]),
     "the rare class resampled": pd.concat(
@@ -94,6 +94,15 @@ def test_a_doubled_table_of_real_repeats_is_only_halved():
     frame = passengers(1300, 0)
     model = tc.train(pd.concat([frame] * 2))
     assert (model.training.copies, model.id) == (1300, tc.train(frame).id)
+
+
+def test_a_resampled_class_is_taken_once_among_real_repeats():
+    frame = risks(6000).drop(columns="luck").round()
+    frame["region"] = np.random.default_rng(1).integers(0, 4, 6000)
+    bad = frame[frame["y"] == "bad"]
+    model = tc.train(pd.concat([frame, bad.sample(4000, replace=True, random_state=0)]), "y")
+    assert tc.train(frame, "y").training.copies == 0
+    assert model.average == pytest.approx(len(bad) / 6000, rel=0.06)
 
 
 def visits(seed):

@@ -19,6 +19,8 @@ _FEW_REPEATS = 0.1
 """Of a class's rows. Fewer move no rate much, and are only held out together."""
 _FEWEST_FOR_A_PATTERN = 10
 """Different rows, whose numbers of repeats would hardly share a factor by chance."""
+_FEW_ALONE = 0.25
+"""Of a class's different rows. A smaller class does not by itself repeat more than a larger."""
 _MOSTLY_SEEN = 0.8
 """If so large a share of the rows repeats another, a new row will as a rule have been seen."""
 _MANY_REPEATS = 10
@@ -26,6 +28,7 @@ _MANY_REPEATS = 10
 _NATURAL_CONFLICTS = 0.15
 """Copies agree on the outcome. Real repeats differ at least this share as often as any rows do."""
 _MOST_TWIN_COLUMNS = 40
+"""Each takes a pass over the table."""
 
 
 class Repeats(NamedTuple):
@@ -47,37 +50,56 @@ class RepeatedRows(Protocol):
         """Of the different rows that repeat, the share that equal another but for this column."""
 
 
+class _Sample:
+    """The different rows of a sample, `n` of each kind."""
+
+    def __init__(self, found: pd.DataFrame, n_classes: int) -> None:
+        self.label, self.times, self.alike, self.n = (
+            found[name].to_numpy(np.int64) for name in ("label", "times", "alike", "n")
+        )
+        self.n_classes, self.rows = n_classes, self.n * self.times
+        self.totals, self.different = self.by_class(self.rows), self.by_class(self.n)
+
+    def by_class(self, amounts: Array) -> Array:
+        return np.bincount(self.label, amounts, max(self.n_classes, 1))
+
+    def conflicts(self) -> float:
+        """How often rows with equal predictors differ in outcome, against how often any do."""
+        differing = (self.rows * (self.alike - self.times) / np.maximum(self.alike - 1, 1)).sum()
+        shares = self.totals / self.totals.sum()
+        by_chance = self.rows[self.alike > 1].sum() * (1 - shares @ shares * bool(self.n_classes))
+        return float(differing / by_chance) if differing else 0.0
+
+    def copies(self) -> Array:
+        """By class: the factor that all its repeats share, or `ONCE` if it alone was resampled."""
+        copies = np.full(len(self.totals), np.gcd.reduce(self.times))
+        alone = self.by_class(self.n * (self.times == copies[0])) / np.maximum(self.different, 1)
+        others_are_alone = alone[self.different.argmax()] > 2 * _FEW_ALONE
+        for at in np.flatnonzero(self.different >= _FEWEST_FOR_A_PATTERN):
+            factor = np.gcd.reduce(self.times[self.label == at])
+            is_resampled = factor == 1 and others_are_alone and alone[at] < _FEW_ALONE
+            copies[at] = ONCE if is_resampled else factor
+        return copies
+
+
 def judge_repeats(rows: RepeatedRows, n_classes: int) -> Repeats:
-    found = rows.repeats()
-    label, times, alike, n = (
-        found[name].to_numpy(np.int64) for name in ("label", "times", "alike", "n")
-    )
-
-    def by_class(amounts: Array) -> Array:
-        return np.bincount(label, amounts, max(n_classes, 1))
-
-    totals, different = by_class(n * times), by_class(n)
-    if not n.sum() or (totals - different <= _FEW_REPEATS * totals).all():
+    sample = _Sample(rows.repeats(), n_classes)
+    totals, n_different = sample.totals, sample.n.sum()
+    if (totals - sample.different <= _FEW_REPEATS * totals).all():
         return Repeats()
-    conflicts = (n * times * (alike - times) / np.maximum(alike - 1, 1)).sum()
-    by_chance = (n * times)[alike > 1].sum() * (
-        1 - (totals**2).sum() / totals.sum() ** 2 if n_classes else 1
-    )
-    has_conflicts = conflicts > _NATURAL_CONFLICTS * by_chance
-    fills_the_space = 2 * (n * times / alike).sum() >= _possible_rows(rows.bins)
-    if fills_the_space and not conflicts:
+    conflicts = sample.conflicts()
+    fills_the_space = 2 * (sample.rows / sample.alike).sum() >= _possible_rows(rows.bins)
+    # In a short table of counts, a common factor is chance or rounding.
+    if (fills_the_space and not conflicts) or (conflicts and n_different < FEWEST_ROWS):
         return Repeats(are_real=True)
-    factors = np.ones(len(totals), np.int64)
-    if n.sum() >= FEWEST_ROWS or not conflicts:
-        factors *= np.gcd.reduce(times)
-        for at in np.flatnonzero(different >= _FEWEST_FOR_A_PATTERN):
-            factors[at] = np.gcd.reduce(times[label == at])
+    factors = sample.copies()
     copies = factors if factors.max() > 1 else None
-    seen = by_class(n * times * (alike > factors[label])) >= _MOSTLY_SEEN * totals
-    are_many = (totals / factors).sum() >= _MANY_REPEATS * n.sum()
-    if fills_the_space or (seen.all() and (has_conflicts or are_many)):
+    seen = sample.by_class(sample.rows * (sample.alike > factors[sample.label]))
+    look_real = conflicts > _NATURAL_CONFLICTS
+    are_many = (totals / factors).sum() >= _MANY_REPEATS * n_different
+    if fills_the_space or ((seen >= _MOSTLY_SEEN * totals).all() and (look_real or are_many)):
         return Repeats(True, copies)
-    if has_conflicts or _have_twins(rows):
+    if look_real or _have_twins(rows):
         return Repeats(False, copies)
     return Repeats(False, np.full(len(totals), ONCE))
 

@@ -11,7 +11,8 @@ from treecompile.learn.validation.folds import N_FOLDS
 from treecompile.model.training import Band, Cutoff, Validation
 
 _BANDS = 10
-_STANDARD_ERRORS = 1.5
+_STANDARD_ERRORS = 2.5
+"""Over five folds, which chance exceeds about one time in twenty."""
 
 
 def validation_of(
