@@ -93,7 +93,8 @@ def test_parquet_keeps_its_types_across_batches(run, monkeypatch):
 def test_memory_does_not_grow_with_the_file(run, folder, monkeypatch):
     monkeypatch.setattr(source, "BATCH_CELLS", 4000)
     peaks = []
-    for rows in (10, 10_000, 50_000):
+    # The first run is large enough to load the kernels.
+    for rows in (40_000, 10_000, 50_000):
         long_file(folder, rows)
         tracemalloc.start()
         run("predict model.json long.csv -o scored.csv")
