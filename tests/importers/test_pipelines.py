@@ -1,14 +1,16 @@
 import numpy as np
 import pytest
 from sklearn import preprocessing
+from sklearn.calibration import CalibratedClassifierCV
 from sklearn.impute import SimpleImputer
 from sklearn.pipeline import make_pipeline, make_union
+from xgboost import XGBClassifier
 
 import treecompile as tc
 from tests.emit.targets import imported
 from tests.engines import engine
 from tests.importers.cases import NUMBERS, assert_same_answers, hard_rows, table
-from tests.importers.ordinary import PIPELINES, fitted, forest, prepared, tree
+from tests.importers.ordinary import PIPELINES, boosting, fitted, forest, prepared, tree
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 
@@ -75,3 +77,18 @@ def test_thresholds_are_in_the_columns_own_units():
 def test_a_repeated_leaf_counts_its_rows_once(name):
     estimator, frame = fitted(name)
     assert sum(tc.from_model(estimator).class_counts) == len(frame)
+
+
+def test_float32_columns_are_scaled_in_single_precision_as_the_library_does():
+    frame, labels = table()
+    frame = frame[NUMBERS].astype("float32")
+    steps = SimpleImputer(), function("arcsinh"), preprocessing.StandardScaler()
+    estimator = make_pipeline(*steps, XGBClassifier(n_estimators=9)).fit(frame, labels)
+    assert_same_answers(tc.from_model(estimator, example=frame), estimator, frame)
+
+
+def test_temperature_scaling_keeps_the_labels():
+    frame, labels = table(gaps=False)
+    estimator = CalibratedClassifierCV(boosting(), method="temperature", cv=2, ensemble=False)
+    estimator.fit(frame[NUMBERS], np.array(["low", "high"])[labels])
+    assert_same_answers(tc.from_model(estimator), estimator, frame[NUMBERS])

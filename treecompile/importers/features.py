@@ -29,6 +29,8 @@ class Raw:
     """Raw numbers that stand for missing, each with what the model sees."""
     as_missing: float | None = None
     """A value of the curve that the model takes for missing."""
+    is_single: bool = False
+    """Whether it is a float32, which steps work on in single precision."""
 
     def mapped(self, function: Curve) -> "Raw":
         if isinstance(self.fill, str):
@@ -37,7 +39,15 @@ class Raw:
         fill, undefined, *seen = _applied(function, [fill, self.undefined, *self.marks.values()])
         curve = (lambda x: function(earlier(x))) if earlier else function
         marks = dict(zip(self.marks, seen, strict=True))
-        return Raw(self.column, None if isnan(fill) else fill, curve, undefined, marks)
+        return Raw(
+            self.column,
+            None if isnan(fill) else fill,
+            curve,
+            undefined,
+            marks,
+            None,
+            self.is_single,
+        )
 
     def filled(self, fill: Any) -> "Raw":
         """With `fill` wherever the model would have seen NaN."""
@@ -161,9 +171,9 @@ def raw_features(names: Sequence[str] | None, count: int, example: Any) -> list[
             )
         given = [str(name) for name in example.columns]
         names = names if names is not None and set(names) == set(given) else given
-    return [
-        Raw(str(name)) for name in (map("x{}".format, range(count)) if names is None else names)
-    ]
+    singles = () if example is None else set(map(str, example.select_dtypes("float32")))
+    names = [f"x{at}" for at in range(count)] if names is None else list(map(str, names))
+    return [Raw(name, is_single=name in singles) for name in names]
 
 
 def example_categories(example: Any) -> dict[str, list[Any]]:

@@ -34,12 +34,13 @@ def _bagged(estimator: Any, features: list[Feature], imported: Importer) -> Mode
 
 def _calibrated(estimator: Any, features: list[Feature], imported: Importer) -> Model:
     folds = estimator.calibrated_classifiers_
-    models = [imported(fold.estimator, features) for fold in folds]
+    classes = tuple(map(plain_value, estimator.classes_))
+    models = [replace(imported(fold.estimator, features), classes=classes) for fold in folds]
     first, last = models[0], flat_steps(folds[0].estimator)[-1]
     if not first.ensemble:
         pairs = zip(folds, models, strict=True)
         members = [_rescored(model, _asked(fold, "predict_proba")) for fold, model in pairs]
-        return _averaged(estimator, members, first.classes) if members[1:] else members[0]
+        return _averaged(estimator, members, classes) if members[1:] else members[0]
     is_linear = estimator.method != "isotonic" and hasattr(last, "decision_function")
     if folds[1:] or not (is_linear and _has_log_odds(first)):
         raise refusal(

@@ -2,6 +2,7 @@
 
 import copy
 import warnings
+from dataclasses import replace
 from functools import partial
 from math import inf, nextafter
 from typing import Any
@@ -27,7 +28,15 @@ _FUNCTIONS = (
 
 
 def scaled(step: Any, features: list[Feature]) -> list[Feature]:
-    return [feature.mapped(_asked(step, at)) for at, feature in enumerate(features)]
+    dtype, features = _precision(features)
+    return [feature.mapped(_asked(step, at, dtype)) for at, feature in enumerate(features)]
+
+
+def _precision(features: list[Feature]) -> tuple[Any, list[Feature]]:
+    """A step works in single precision if all its columns are, and otherwise widens them all."""
+    if all(isinstance(feature, Raw) and feature.is_single for feature in features):
+        return np.float32, features
+    return np.float64, [replace(f, is_single=False) if isinstance(f, Raw) else f for f in features]
 
 
 def by_function(step: Any, features: list[Feature]) -> list[Feature]:
@@ -39,9 +48,11 @@ def by_function(step: Any, features: list[Feature]) -> list[Feature]:
             f"Only NumPy's own {known} are known to keep a column's order",
         )
 
+    dtype, features = _precision(features)
+
     def curve(x: Doubles) -> Doubles:
         with np.errstate(all="ignore"):
-            return np.asarray(step.func(x, **keywords), np.float64)
+            return np.asarray(step.func(x.astype(dtype), **keywords), np.float64)
 
     return [feature.mapped(curve) for feature in features]
 
@@ -57,7 +68,7 @@ def binarized(step: Any, features: list[Feature]) -> list[Feature]:
 def discretized(step: Any, features: list[Feature]) -> list[Feature]:
     outputs: list[Feature] = []
     for at, feature in enumerate(features):
-        n_bins, asked = int(step.n_bins_[at]), _asked(step, at, encode="ordinal")
+        n_bins, asked = int(step.n_bins_[at]), _asked(step, at, np.float64, encode="ordinal")
         ends = crossings(asked, list(range(n_bins - 1)), (-LARGEST, LARGEST))
         bins = _binned(feature, ends)
         if step.encode == "ordinal":
@@ -88,11 +99,11 @@ def _binned(feature: Feature, ends: list[float]) -> Coded:
     return Coded(feature.column, (0,), codes, missing, np.nan, tuple(cuts))
 
 
-def _asked(step: Any, position: int, **settings: object) -> Curve:
+def _asked(step: Any, position: int, dtype: Any, **settings: object) -> Curve:
     """The fitted step's own answers for one column."""
     alone = _for_one_column(step, position)
     vars(alone).update(settings)
-    return partial(_answers, alone)
+    return partial(_answers, alone, dtype)
 
 
 def _for_one_column(step: Any, position: int) -> Any:
@@ -108,11 +119,13 @@ def _for_one_column(step: Any, position: int) -> Any:
     return alone
 
 
-def _answers(step: Any, x: Doubles) -> Doubles:
+def _answers(step: Any, dtype: Any, x: Doubles) -> Doubles:
     from sklearn import config_context
 
     # Box-Cox raises an error below this, so any answer will do there.
-    least = np.finfo(float).tiny if getattr(step, "method", None) == "box-cox" else -inf
+    least = np.finfo(dtype).tiny if getattr(step, "method", None) == "box-cox" else -inf
     given = np.maximum(np.where(np.isnan(x), 1.0, x), least)[:, None]
     with config_context(assume_finite=True), warnings.catch_warnings(action="ignore"):
-        return np.where(np.isnan(x), np.nan, step.transform(given)[:, 0])
+        return np.where(
+            np.isnan(x), np.nan, step.transform(given.astype(dtype))[:, 0].astype(float)
+        )
