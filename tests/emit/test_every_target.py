@@ -12,6 +12,7 @@ from tests.emit import models
 from tests.emit.targets import SAMPLES, TARGETS, imported, verified, write
 from tests.engines import engine, require_module
 from treecompile.columns.schema import Column
+from treecompile.importers.foreign import averaged
 
 # MariaDB runs the same SQL as MySQL, and Spark is slow to plan, so these two skip near repeats.
 NEAR_REPEATS = (
@@ -128,3 +129,13 @@ def test_a_rename_that_cannot_be_meant_is_refused(rename, cause):
 )
 def test_comments_name_a_run_of_ordered_levels_by_its_ends(write_code):
     assert "grade is B2 to D1" in write_code(models.graded())
+
+
+@pytest.mark.parametrize("target", [t for t in TARGETS if t not in ("mysql", "spark")])
+def test_a_forests_means_can_tie_where_its_totals_do_not(target, tmp_path):
+    assert 3.8 / 10 == 3.8000000000000003 / 10
+    first, rest = models.Leaf(scores=(3.8, 3.8000000000000003)), models.Leaf(scores=(0.0, 0.0))
+    trees = [models.tree_of(models.at_most("x", 0, first, first)), *[models.tree_of(rest)] * 9]
+    model = models.model_of([Column("x", "number")], trees, ensemble=averaged(2))
+    assert list(model.predict({"x": [1.0]})) == ["no"]
+    verified(model, target, tmp_path)

@@ -56,6 +56,10 @@ class Totals:
             return total
         return f"{total} {'/' if decimals > 0 else '*'} {double(10.0 ** abs(decimals))}"
 
+    def ranked(self, total: str, double: Callable[[float], str] = decimal) -> str:
+        """What the label is chosen by."""
+        return self.unscaled(total, double) if self.ensemble.compares_means else total
+
     @cached_property
     def bound(self) -> float:
         """No total, and no difference of two, is further from 0."""

@@ -62,6 +62,11 @@ def boosted(base: Sequence[float], ties_last: bool = False) -> Ensemble:
     return Ensemble("softmax", totals, "last" if ties_last else "first")
 
 
+def averaged(n_classes: int) -> Ensemble:
+    """No classes means a regressor. scikit-learn divides before it picks a label."""
+    return Ensemble("mean", (0.0,) * (n_classes or 1), compares_means=n_classes > 0)
+
+
 def single_precision(thresholds: Any, strict: bool = False) -> list[float]:
     """For each `t`, the largest double `x` with `float32(x) <= t`, or if strict `< t`."""
     wanted: NDArray[np.float64] = np.asarray(thresholds, np.float64)

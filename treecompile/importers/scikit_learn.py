@@ -7,7 +7,14 @@ from typing import Any
 import numpy as np
 
 from treecompile.importers.features import Feature, refusal
-from treecompile.importers.foreign import Foreign, ForeignTree, Test, boosted, single_precision
+from treecompile.importers.foreign import (
+    Foreign,
+    ForeignTree,
+    Test,
+    averaged,
+    boosted,
+    single_precision,
+)
 from treecompile.importers.steps.pipelines import sklearn_class, transform
 from treecompile.model.model import Ensemble
 from treecompile.model.tree import Leaf
@@ -75,7 +82,7 @@ def _regression_tree(estimator: Any) -> Foreign:
 
 def _forest(estimator: Any) -> Foreign:
     trees = [_scored_tree(member) for member in estimator.estimators_]
-    return _foreign(estimator, trees, Ensemble("mean", (0.0,) * (len(_classes(estimator)) or 1)))
+    return _foreign(estimator, trees, averaged(len(_classes(estimator))))
 
 
 def _gradient_boosting(estimator: Any) -> Foreign:

@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from treecompile.columns.schema import Column
 from treecompile.importers.edges import Doubles, last_alike
 from treecompile.importers.features import Feature, plain_value, refusal
+from treecompile.importers.foreign import averaged
 from treecompile.importers.scikit_learn import log_odds_per_score
 from treecompile.importers.steps.pipelines import flat_steps
 from treecompile.model.model import Ensemble, Model
@@ -158,7 +159,7 @@ def _averaged(estimator: Any, members: Sequence[Model], classes: tuple[Any, ...]
         classes=classes,
         columns=tuple(Column(*key, tuple(sorted(texts))) for key, texts in sorted(known.items())),
         trees=tuple(member.trees[0] for member in bare),
-        ensemble=Ensemble("mean", (0.0,) * (len(classes) or 1)),
+        ensemble=averaged(len(classes)),
     )
 
 

@@ -92,7 +92,8 @@ class EnsembleAnswers:
             return np.where(margins >= self._ensemble.cutoff, event, 1 - event)
         step = 1 if self._ensemble.ties == "first" else -1
         positions = np.arange(self.totals.shape[1])[::step]
-        return np.asarray(positions[self.totals[:, ::step].argmax(axis=1)])
+        ranked = self.probabilities if self._ensemble.compares_means else self.totals
+        return np.asarray(positions[ranked[:, ::step].argmax(axis=1)])
 
     @cached_property
     def probabilities(self) -> NDArray[np.float64]:

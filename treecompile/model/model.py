@@ -39,6 +39,8 @@ class Ensemble(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=Tr
     """Makes it a scorecard. Scores are whole points; the link takes 10 ** decimals as 1."""
     cutoff: float | None = None
     """Of two classes, the positive is given where its total less the other's is at least this."""
+    compares_means: bool = False
+    """Whether the label goes by the means, two of which can tie where their totals do not."""
 
     def unscaled(self, points: Any) -> Any:
         """What the link takes. One exact operation, so that every engine gets the same double."""

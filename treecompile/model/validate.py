@@ -101,6 +101,7 @@ def _check_ensemble(model: Model, ensemble: Ensemble) -> None:
     _require(len(ensemble.base) == _n_outputs(model), "the base needs a score for each class")
     links = ("mean", "identity", "exp") if model.is_regression else ("mean", "softmax")
     _require(ensemble.link in links, f"the link {ensemble.link} does not suit the target")
+    _require(ensemble.link == "mean" or not ensemble.compares_means, "it has no means to compare")
     has_event = model.positive is not None
     _require(ensemble.cutoff is None or has_event, "a cutoff needs a positive class")
     if ensemble.decimals is not None:

@@ -111,6 +111,7 @@ class SumQuery:
             lead = totals[0] if plan.is_lead else f"{totals[event]} - {totals[1 - event]}"
             test = f"{lead} {sign} {self._literal(cutoff)}"
             return [f"CASE WHEN {test} THEN {labels[event]} ELSE {labels[1 - event]} END"]
+        totals = [plan.ranked(total, self._dialect.double) for total in totals]
         order = range(len(labels))[:: 1 if plan.ensemble.ties == "first" else -1]
         arms = [
             f"  WHEN {' AND '.join(f'{totals[own]} >= {totals[rival]}' for rival in order[at:])} "
