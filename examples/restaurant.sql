@@ -45,6 +45,7 @@ SELECT
           ELSE CAST(t."Bar" AS TEXT) COLLATE BINARY END AS "Bar",
         CAST(t."Est" AS TEXT) COLLATE BINARY AS "Est",
         CAST(t."Pat" AS TEXT) COLLATE BINARY AS "Pat"
+      FROM (SELECT 1)  -- has a column read only where a test needs it
     )
   ) AS prediction
 FROM "restaurant" AS t

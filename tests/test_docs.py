@@ -30,14 +30,22 @@ def folder(tmp_path):
     return tmp_path
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def examples(page):
+    """Installing is checked by CI, and the benchmarks take too long."""
+    scripts = [code for code in blocks(page, "sh") if not re.search(r"pip install|-m benchm", code)]
+    programs = [code for code in blocks(page, "python") if not is_generated(code)]
+    commands = [["bash", "-ec", script] for script in scripts]
+    return commands + [[sys.executable, "-c", "\n".join(programs)]] * bool(programs)
+
+
+def is_generated(code):
+    return code.startswith(("def decide", "    "))
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if examples(page)], ids=lambda p: p.name)
 def test_every_example_runs(page, folder):
-    # Installing is checked by CI, and the benchmarks take too long.
-    for script in blocks(page, "sh"):
-        if not re.search(r"pip install|-m benchmarks", script):
-            run(["bash", "-ec", script], folder)
-    programs = [code for code in blocks(page, "python") if not code.startswith("def decide")]
-    run([sys.executable, "-c", "\n".join(programs)], folder)
+    for command in examples(page):
+        run(command, folder)
 
 
 def test_the_generated_examples_are_current(folder):
@@ -50,19 +58,13 @@ def test_the_generated_examples_are_current(folder):
         assert old == new, kept.name
 
 
-def test_the_code_in_the_readme_is_what_its_command_writes(folder):
-    train = [
-        "treecompile",
-        "train",
-        "examples/penguins.csv",
-        "--target",
-        "species",
-        "-o",
-        "predict.py",
-    ]
-    assert " ".join(train) in PAGES[0].read_text("utf-8")
-    run(train, folder)
-    assert blocks(PAGES[0], "python")[0] in (folder / "predict.py").read_text("utf-8")
+def test_the_code_in_the_readme_is_that_of_the_examples():
+    readme, commands = (path.read_text("utf-8") for path in (PAGES[0], ROOT / "examples/README.md"))
+    shown = [code for code in blocks(PAGES[0], "python") if is_generated(code)]
+    for code, name in zip(shown, ("loans.py", "scorecard.py"), strict=True):
+        assert code in (ROOT / "examples" / name).read_text("utf-8")
+        [command] = [line for line in commands.splitlines() if f"-o examples/{name}" in line]
+        assert re.split(" --dialect| -o", command)[0] + " -o" in readme
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

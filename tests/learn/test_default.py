@@ -82,7 +82,7 @@ def test_parity_of_four_flags_is_found():
 @settings(max_examples=80)
 @given(small_tables(most_rows=25))
 def test_no_split_is_redundant_and_the_unseen_takes_the_largest_branch(frame):
-    frame = pd.concat([frame] * 15).assign(turn=np.arange(15 * len(frame)) % 17 / 2)
+    frame = pd.concat([frame] * 15).assign(turn=np.arange(15 * len(frame)) / 7)
     check_splits(tc.train(frame, "y", labels_only=True), frame)
 
 

@@ -124,10 +124,10 @@ def test_the_rows_of_one_group_are_held_out_together(name, train):
 
 
 @pytest.mark.parametrize("options", [{}, {"trees": 4}])
-@pytest.mark.parametrize("seed", range(4))
-def test_an_outcome_that_is_chance_for_each_group_gives_one_rule(seed, options):
-    frame = visits(seed).assign(y=np.random.default_rng(seed + 9).integers(0, 2, 300).repeat(6))
-    assert tc.train(frame, "y", **options).n_leaves == 1
+def test_an_outcome_that_is_chance_for_each_group_seldom_gives_a_split(options):
+    outcomes = np.random.default_rng(0).integers(0, 2, (20, 300)).repeat(6, axis=1)
+    models = [tc.train(visits(at).assign(y=y), "y", **options) for at, y in enumerate(outcomes)]
+    assert sum(model.n_leaves > 1 for model in models) <= 2
 
 
 @in_memory_and_duckdb

@@ -46,3 +46,9 @@ def add_four(typing: Any, total: Any, addend: Any) -> Any:
         builder.store(added, into, align=8)
 
     return types.void(total, addend), generate
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def count_ones(typing: Any, word: Any) -> Any:
+    """The number of bits that are set."""
+    return types.int64(word), lambda context, builder, signature, given: builder.ctpop(given[0])

@@ -47,19 +47,7 @@ class SingleTree:
         else:
             grown, folds = backend.extend([backend.root()], self._parameters)[0], []
         report("pruning")
-        if not (settings.mode.prunes and isinstance(backend, MemoryBackend)):
-            tree = self._pruned(grown, self._pruner)
-        elif len(backend.rows) > MOST_ROWS or settings.directions:
-            tree = retraced(backend, self._pruned(grown, self._pruner))
-        else:
-            search = LocalSearch(backend, self._pruner, self._parameters)
-            trees = [grown, *(fold.tree for fold in folds)]
-            tree = search.best_start(trees)
-            if settings.mode is Mode.LABELS:
-                tree = search.improved(tree, self._pruner)
-            if settings.max_leaves and len(tree.leaves()) > settings.max_leaves:
-                tree = search.best_within([*trees, tree], settings.max_leaves)
-            tree = retraced(backend, tree)
+        tree = self._searched(grown, folds) or self._pruned(grown, self._pruner)
         held_out = [self._held_out(fold) for fold in folds]
         return self._finished(tree, None)._replace(held_out=held_out)
 
@@ -85,6 +73,23 @@ class SingleTree:
         if prunes:
             self._pruner, self._smoothing = tuned(grown, folds, self._pruner, smoothings)
         return grown, folds
+
+    def _searched(self, grown: NodeArrays, folds: list[FoldTree]) -> NodeArrays | None:
+        """A cheaper tree than pruning alone gives, where the rows are at hand to judge by."""
+        backend, settings = self._backend, self._settings
+        if not (isinstance(backend, MemoryBackend) and len(backend.rows) <= MOST_ROWS):
+            return None
+        # The search takes no account of constraints.
+        if not settings.mode.prunes or settings.directions:
+            return None
+        search = LocalSearch(backend, self._pruner, self._parameters)
+        trees = [grown, *(fold.tree for fold in folds)]
+        tree = search.best_start(trees)
+        if settings.mode is Mode.LABELS:
+            tree = search.improved(tree, self._pruner)
+        if settings.max_leaves and len(tree.leaves()) > settings.max_leaves:
+            tree = search.best_within([*trees, tree], settings.max_leaves)
+        return retraced(backend, tree)
 
     def _pruned(self, tree: NodeArrays, pruner: Pruner) -> NodeArrays:
         tree = pruner.prune(tree) if self._settings.mode.prunes else tree

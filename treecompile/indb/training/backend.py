@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from copy import copy
 from dataclasses import replace
+from functools import cached_property
 from math import inf
 from typing import Self
 
@@ -100,15 +101,30 @@ class DatabaseBackend:
         return found
 
     def repeats(self) -> pd.DataFrame:
-        sampled = f"({self._rows.select([], ['h', 'outcome'])}) AS r WHERE {self._in_sample('h')}"
-        alike = "CAST(SUM(COUNT(*)) OVER (PARTITION BY h) AS BIGINT) AS alike"
+        return self._hashed[self._hashed["sampled"] == 1]
+
+    @cached_property
+    def _hashed(self) -> pd.DataFrame:
+        """The sample's repeats, and totals of all rows' hashes, from one scan."""
+        names, sampled = ["h", "outcome", *self._rows.lanes[:1]], self._in_sample("h")
+        # Short enough that any number of them add up in 63 bits.
+        identity = f"{self._reader.engine.hashed(names)} % 1000000007"
         rows = (
-            f"SELECT y AS label, COUNT(*) AS times, {alike} FROM {sampled} GROUP BY h, y, outcome"
+            f"SELECT y, {identity} AS i, CASE WHEN {sampled} THEN h END AS k, "
+            f"CASE WHEN {sampled} THEN outcome END AS o "
+            f"FROM ({self._rows.select([], names)}) AS r"
         )
-        return self._reader.fetch(
-            f"SELECT label, times, alike, COUNT(*) AS n FROM ({rows}) AS r "
-            "GROUP BY label, times, alike"
+        kinds = (
+            "SELECT y AS label, CASE WHEN k IS NULL THEN 0 ELSE 1 END AS sampled, "
+            "CAST(SUM(COUNT(*)) OVER (PARTITION BY k) AS BIGINT) AS alike, SUM(i) AS total, "
+            f"COUNT(*) AS times FROM ({rows}) AS r GROUP BY k, y, o"
         )
+        found = self._reader.fetch(
+            "SELECT label, sampled, times, alike, CAST(SUM(total) AS BIGINT) AS total, "
+            f"COUNT(*) AS n FROM ({kinds}) AS r GROUP BY label, sampled, times, alike"
+        )
+        log_scans(self._histograms, "survey")
+        return found
 
     def twin_share(self, column: int) -> float:
         others = self._rows.hash_of(at for at in range(len(self.schema)) if at != column)
@@ -148,13 +164,7 @@ class DatabaseBackend:
         return self._rows.table.distributions(columns)
 
     def fingerprint(self) -> int:
-        identity = self._reader.engine.hashed(["h", "outcome", *self._rows.lanes[:1]])
-        rows = self._rows.select([], ["h", "outcome", *self._rows.lanes[:1]])
-        # Short enough that any number of them add up in 63 bits.
-        total = f"CAST(SUM({identity} % 1000000007) AS BIGINT)"
-        found = self._reader.fetch(f"SELECT {total} AS total FROM ({rows}) AS r")
-        log_scans(self._histograms, "survey")
-        return int(found["total"].iloc[0])
+        return int(self._hashed["total"].sum())
 
     def _in_sample(self, hashed: str) -> str:
         return f"{hashed} % {max(self.encoding.n_rows // SAMPLE_ROWS, 1)} = 0"

@@ -36,8 +36,16 @@ def row_hashes(columns: Array, n_rows: int) -> Array:
 
 def rehash(hashes: Array, salt: Array | int) -> Array:
     """Other hashes, from these and a whole number, which may differ by row."""
-    mixed = (hashes + np.asarray(salt).astype(np.uint64) + _MIX) * _MIX
-    return np.asarray((mixed ^ (mixed >> np.uint64(29))) * _MIX)
+    mixed: Array = hashes + np.asarray(salt).astype(np.uint64)
+    _scramble(mixed)
+    return mixed
+
+
+@kernel
+def _scramble(words: Array) -> None:
+    for position in range(len(words)):
+        mixed = (words[position] + _MIX) * _MIX
+        words[position] = (mixed ^ (mixed >> np.uint64(29))) * _MIX
 
 
 def sample(hashes: Array, size: int) -> Array:

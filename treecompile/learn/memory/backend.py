@@ -82,7 +82,7 @@ class MemoryBackend(Grower):
         }
 
     def repeats(self) -> pd.DataFrame:
-        rows = self.rows[sample(self.hashes.take(self.rows), SAMPLE_ROWS)]
+        rows = self.rows[sample(_at(self.hashes, self.rows), SAMPLE_ROWS)]
         _, first, times = np.unique(self._identities(rows), return_index=True, return_counts=True)
         _, kind = np.unique(self.hashes.take(rows[first]), return_inverse=True)
         alike = np.bincount(kind, times)[kind]
@@ -123,8 +123,8 @@ class MemoryBackend(Grower):
 
     def fingerprint(self) -> int:
         identities = self._identities(self.rows)
-        if self.targets.addends.size:
-            identities = rehash(identities, self.targets.addends[self.rows, WEIGHT])
+        if self.encoding.heaviest is not None:
+            identities = rehash(identities, _at(self.targets.addends[:, WEIGHT], self.rows))
         return int(identities.sum())
 
     def _only(self, chosen: Array | slice) -> Self:
@@ -135,14 +135,14 @@ class MemoryBackend(Grower):
     def _outcomes(self, rows: Array) -> Array:
         """Whole numbers that rise with the target, and add up exactly as doubles."""
         if self.encoding.n_classes:
-            return self.targets.outputs.take(rows)
-        return np.asarray(self.targets.addends[rows, TOTAL] >> 12)
+            return _at(self.targets.outputs, rows)
+        return np.asarray(_at(self.targets.addends[:, TOTAL], rows) >> 12)
 
     def _identities(self, rows: Array) -> Array:
         """A hash of each row's predictors and target."""
-        labels = self.table.labels.take(rows)
+        labels = _at(self.table.labels, rows)
         target = labels if self.encoding.n_classes else (labels + 0.0).view(np.uint64)
-        return rehash(self.hashes.take(rows), target)
+        return rehash(_at(self.hashes, rows), target)
 
     def _turns(self) -> Array:
         """Each row's place among its equals, from 0. The earliest comes first."""
@@ -155,7 +155,7 @@ class MemoryBackend(Grower):
 
     def _units(self) -> Array:
         """Rows with the same hash here are held out together."""
-        units = self.hashes.take(self.rows)
+        units = _at(self.hashes, self.rows)
         if self._repeats_are_real:
             units = rehash(rehash(self._identities(self.rows), 0), self._turns())
         if self.table.groups is None:
@@ -173,3 +173,8 @@ class MemoryBackend(Grower):
                 if largest * threads < 1.2 * len(self.rows):
                     break
         return self.grow_leaves(tree, parameters)
+
+
+def _at(array: Array, rows: Array) -> Array:
+    """For rows in rising order, which are often all of them."""
+    return array if len(rows) == len(array) else array.take(rows)

@@ -2,19 +2,22 @@
 
 import numpy as np
 
+from treecompile.kernels import kernel
 from treecompile.learn.binning.cells import Array
 from treecompile.learn.binning.hashing import sample
 from treecompile.learn.growth.node_arrays import NodeArrays
 from treecompile.learn.growth.pairs import SAMPLE_ROWS, TRIAL_LEVELS, strongest_pair
 from treecompile.learn.growth.parameters import GrowthParameters
 from treecompile.learn.histograms.sums import Targets
+from treecompile.learn.intrinsics import count_ones
 from treecompile.learn.memory.grower import Grower
+from treecompile.learn.memory.retracing import retraced
 from treecompile.learn.objectives.objective import Objective
 from treecompile.learn.pruning.cost_complexity import shortest_description
 from treecompile.learn.splits.impurity import Criterion
 
 _MOST_QUESTIONS = 1024
-"""Their pairs take a product of matrices, which grows with the square."""
+"""Their pairs grow with the square."""
 _PLACES = 3
 """Stalled nodes that are searched in each round."""
 
@@ -72,7 +75,7 @@ def _reopened(
             start = grower.route(opening, subtree.rows)
             start.nodes["depth"] += depth
             if objective.rows(start.sums).min() >= parameters.min_leaf:
-                tried = grower.grow_leaves(start, shallow)
+                tried = grower.grow_leaves(retraced(grower, start), shallow)
                 if length(tried) < least:
                     best, least = tried, length(tried)
         if best is not None and length(grown := grower.grow_leaves(best, parameters)) < length(
@@ -101,11 +104,12 @@ def _opening(
         mark = marks[questions]
         return np.asarray(np.where(categorical[columns[questions]], cells == mark, cells <= mark))
 
-    # Sums of ones are exact in single precision, in whatever order the library adds them.
-    yes = answers(cells[:, columns], slice(None)).astype(np.float32)
-    in_hits = yes[objective.hits(grower.targets, chosen, sums)]
-    both, both_in_hits = ((part.T @ part).astype(np.float64) for part in (yes, in_hits))
-    if (pair := strongest_pair(both, both_in_hits, len(yes), len(in_hits))) is None:
+    yes, is_hit = (
+        answers(cells[:, columns], slice(None)),
+        objective.hits(grower.targets, chosen, sums),
+    )
+    pair = strongest_pair(_both(yes), _both(yes[is_hit]), len(yes), int(is_hit.sum()))
+    if pair is None:
         return None
     # Where two columns interact, the outcome flipped on one side of either is a split of the other.
     hits, side = np.zeros((2, len(grower.hashes)), np.bool_)
@@ -120,3 +124,24 @@ def _opening(
         side[stump.rows_of(1)], side[stump.rows_of(2)] = True, False
     stump.nodes["penalty"] *= objective.noise(sums)[0]
     return stump
+
+
+def _both(yes: Array) -> Array:
+    """The rows that answer yes to each two questions."""
+    bits = np.zeros((yes.shape[1], -(-len(yes) // 64) * 64), np.bool_)
+    bits[:, : len(yes)] = yes.T
+    both = np.empty((len(bits), len(bits)))
+    _count_shared_bits(
+        np.packbits(bits).view(np.uint64).reshape(len(bits), bits.shape[1] // 64), both
+    )
+    return both
+
+
+@kernel
+def _count_shared_bits(words: Array, both: Array) -> None:
+    for first in range(len(words)):
+        for second in range(first + 1):
+            shared = 0
+            for at in range(words.shape[1]):
+                shared += count_ones(words[first, at] & words[second, at])
+            both[first, second] = both[second, first] = shared

@@ -47,7 +47,7 @@ def deal(units: Array, outcomes: Array, number: int) -> Array:
     """
     keys = rehash(units, number)
     if len(keys) > ENOUGH_HELD_OUT:
-        return np.asarray((keys >> np.uint64(32)) % np.uint64(N_FOLDS))
+        return np.asarray(keys.view(np.uint32)[1::2] % np.uint32(N_FOLDS))
     _, unit, sizes = np.unique(keys, return_inverse=True, return_counts=True)
     folds = np.empty(len(sizes), np.int8)
     order = np.argsort(np.bincount(unit, outcomes) / sizes, kind="stable")
