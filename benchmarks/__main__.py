@@ -33,7 +33,7 @@ def line(row: Row) -> str:
     ratio = float(over / under) if under else float("inf")
     target = "" if row.target is None else f"{row.target:.2g}x" + ", missed" * (ratio < row.target)
     times = (amount(value, row.unit) for value in (row.ours, row.theirs))
-    cells = [row.work, row.peer, *times, f"{ratio:.3g}x", target, row.note]
+    cells = [row.work, row.peer, *times, f"{ratio:.3g}x" * bool(under), target, row.note]
     return f"| {' | '.join(cells)} |"
 
 

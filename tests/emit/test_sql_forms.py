@@ -120,14 +120,14 @@ def test_a_scorecard_gives_points_rules_and_reasons_worked_out_by_hand():
 def test_postgres_does_not_count_a_large_tree_towards_its_jit():
     server, model = engine("postgres"), models.balanced(512)
     server.execute("DROP TABLE IF EXISTS many")
-    cells = ", ".join(f"random() AS {column.name}" for column in model.columns)
+    cells = ", ".join(f"floor(random() * 2) AS {column.name}" for column in model.columns)
     server.execute(
         f"CREATE TABLE many AS SELECT {cells} FROM generate_series(1, 100000); ANALYZE many"
     )
     [[[plan]]] = server.execute(
         "EXPLAIN (FORMAT JSON) " + tc.to_sql(model, "postgres", table="many")
     )
-    assert "JIT" not in plan and plan["Plan"]["Plan Rows"] == 100_000
+    assert "JIT" not in plan and "Memoize" not in str(plan) and plan["Plan"]["Plan Rows"] == 100_000
 
 
 def test_snowflake_finds_names_that_were_created_without_quotes():

@@ -75,8 +75,8 @@ class Dialect:
     """Whether, for want of `lateral`, a CASE can select from a subquery of its row's cells."""
     loose_types: bool = False
     """Whether a column can hold values of any type, whatever it declares."""
-    uncompiled: str | None = None
-    """Follows the table, and gives `{values}` as `v` where the engine's JIT does not see them."""
+    uncompiled: tuple[str, str] | None = None
+    """What stands before and after a large expression, so that the engine's JIT does not see it."""
     notes: Mapping[str, str] = field(default_factory=dict)
     """For the header, each under a pattern that finds the SQL which it explains."""
     bare_quote: Callable[[str], str] | None = None

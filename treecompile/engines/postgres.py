@@ -29,9 +29,11 @@ DIALECT = Dialect(
     ),
     lateral="CROSS JOIN LATERAL (\n  SELECT{cells}\n) AS c",
     # A list of two rows stays a list, whose cost the planner does not count. The subquery has it
-    # prepared once, and not for every row.
-    uncompiled="CROSS JOIN LATERAL (\n  VALUES ({values},\n    1 IN (SELECT 1)\n"
-    "  ), ({nulls}, NULL)\n  LIMIT 1\n) AS v ({names})",
+    # prepared once, and not for every row. As a join, it would be memoized at great cost.
+    uncompiled=(
+        "(\n  SELECT column1 FROM (VALUES (\n    ",
+        ",\n    1 IN (SELECT 1)\n  ), (NULL, NULL)) AS v LIMIT 1\n)",
+    ),
     notes={
         r"(?s)\A(?!.*VALUES \()(?>.*?WHEN){100}": "This is much faster after SET jit = off.",
         r"COALESCE\('1'": "Dividing money by 1 makes it a number.",

@@ -20,7 +20,7 @@ _COMMENT = r"--[^\n]*|/\*.*?\*/"
 _DBT_SOURCE = re.compile(r"^\s*FROM\s+\{\{\s*(?:ref|source)\(", re.IGNORECASE | re.MULTILINE)
 _FILTER = (
     r"\b(?:(?:PRE)?WHERE|HAVING|QUALIFY|FETCH|DISTINCT|(?:TABLE)?SAMPLE|OFFSET(?!\s+0\b)"
-    r"|LIMIT(?!\s+(?:ALL\b|-1\b|18446744073709551615\b|1\s*\)\s*AS\s+v\b)))\b"
+    r"|LIMIT(?!\s+(?:ALL\b|-1\b|18446744073709551615\b)))\b"
 )
 """Clauses that drop rows. The exceptions are the dialects' own, which drop none."""
 _EXPRESSION_COLUMN = "treecompile_answer"
@@ -122,5 +122,5 @@ def _tokens(dialect: Dialect) -> re.Pattern[str]:
     text = _quoted("'", dialect.text("\\"))
     source = rf"""\bFROM\s+(?P<table>{_table(dialect)})\s*(?:AS\s+)?["`]?t\b"""
     others = r"(?P<then>\bTHEN\b)|(?P<number>-?\b[0-9]+\.?[0-9]*(?:e[+-]?[0-9]+)?)"
-    words = f"{source}|(?P<filter>{_FILTER})|{others}"
+    words = rf"{source}|\bAS\s+v\s+LIMIT\s+1\b|(?P<filter>{_FILTER})|{others}"
     return re.compile(f"{_COMMENT}|(?P<text>{text})|{_name(dialect)}|{words}", re.I | re.DOTALL)
