@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
 from itertools import starmap
 from pathlib import Path
@@ -22,6 +23,10 @@ import treecompile as tc
 from benchmarks.compiling import fitted_tree, has_orbital, loaded, orbital_sql, with_deep_stack
 from benchmarks.harness import Row, race
 from benchmarks.tables import generated
+from treecompile.emit.options import CodeOptions
+from treecompile.emit.sql.query import query
+from treecompile.emit.sql.source import ScoreTable
+from treecompile.engines.registry import ENGINES
 from treecompile.notices import notice
 
 SQL_ROWS = 1_000_000
@@ -155,8 +160,8 @@ def _duckdb(tree: Any, rows: pd.DataFrame, theirs: str) -> Row:
     with TemporaryDirectory() as folder:
         with duckdb.connect(db := Path(folder, "schema.duckdb")) as schema:
             schema.from_df(rows[:0]).create("rows")
-        query = tc.to_sql(tc.from_model(tree), db=db, table="rows", proba=True)
-    ours = f"SELECT prediction, prediction_proba_0, prediction_proba_1 FROM ({query})"
+        sql = tc.to_sql(tc.from_model(tree), db=db, table="rows", proba=True)
+    ours = f"SELECT prediction, prediction_proba_0, prediction_proba_1 FROM ({sql})"
     with duckdb.connect() as engine:
         engine.from_df(rows).create("rows")
         assert np.allclose(engine.sql(ours).df().iloc[:, 1:], tree.predict_proba(rows), atol=1e-9)
@@ -190,15 +195,19 @@ def _postgres(tree: Any) -> Iterator[Row]:
     server.load("sample", rows)
     server.execute("CREATE TABLE rows AS SELECT sample.* FROM sample, generate_series(1, 20)")
     server.execute("VACUUM ANALYZE rows")
-    query = tc.to_sql(tc.from_model(tree), "postgres", table="rows", proba=True)
-    total = f"SELECT sum(prediction), sum(prediction_proba_1) FROM ({query}) AS scored"
+    model, bare = tc.from_model(tree), replace(ENGINES["postgres"].dialect, uncompiled=None)
+    ours = tc.to_sql(model, "postgres", table="rows", proba=True)
+    plain = query(model, bare, ScoreTable("rows"), CodeOptions(proba=True))
     expected = [20 * tree.predict(rows).sum(), 20 * tree.predict_proba(rows)[:, 1].sum()]
     with server.driver.connect(server.owner_url, autocommit=True) as connection:
 
-        def scored(jit: str) -> None:
+        def scored(sql: str, jit: str) -> None:
             connection.execute(f"SET jit = {jit}")
+            total = f"SELECT sum(prediction), sum(prediction_proba_1) FROM ({sql}) AS scored"
             assert np.allclose(connection.execute(total, prepare=False).fetchone(), expected)
 
-        times = race(lambda: scored("default"), lambda: scored("off"), rounds=2)
+        runs = ((ours, "default"), (plain, "default"), (plain, "off"))
+        time, *others = race(*(partial(scored, *run) for run in runs), rounds=2)
     work = f"SQL with probabilities, {SQL_ROWS:,} rows in PostgreSQL with its default JIT"
-    yield Row(work, "the same SQL with jit = off", *times)
+    for peer, theirs in zip(("a plain CASE", "a plain CASE with jit = off"), others, strict=True):
+        yield Row(work, peer, time, theirs)

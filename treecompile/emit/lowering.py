@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 
 from treecompile.columns.schema import Column
 from treecompile.emit.branches import Test, branch_tests, catch_all
+from treecompile.model.model import Model
 from treecompile.model.tree import Leaf, Split, Tree
 
 
@@ -76,9 +77,9 @@ _Body = Leaf | _Fork | _Call
 _Arm = tuple[tuple[Test, ...], _Body, Otherwise | None]
 
 
-def lower(columns: Sequence[Column], tree: Tree, limits: Limits) -> list[Routine]:
+def lower(model: Model, tree: Tree, limits: Limits) -> list[Routine]:
     """The tree as one routine, or as several if it is over `limits.routine_size`."""
-    roots = [_forks(columns, tree, limits)]
+    roots = [_forks(model.columns, tree, limits)]
     routines: list[Routine] = []
     while len(routines) < len(roots):
         routines.append(_routine(roots[len(routines)], limits, roots))

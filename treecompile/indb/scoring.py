@@ -1,5 +1,6 @@
 """Runs a model on a table where it lives."""
 
+import dataclasses
 from collections.abc import Iterator
 from dataclasses import dataclass
 from uuid import uuid4
@@ -42,7 +43,9 @@ class Query:
         self._model, self._proba, self._relation = model, proba, relation
         options = CodeOptions(proba=proba, rule=model.has_rules, output_column=self.added.label)
         table = ScoreTable(relation.table, relation.stored)
-        self.sql = query(numbered, relation.dialect, table, options)
+        # Our own connection has the JIT off, and a plain CASE can run in parallel.
+        dialect = dataclasses.replace(relation.dialect, uncompiled=None)
+        self.sql = query(numbered, dialect, table, options)
 
     def batches(self) -> Iterator[tuple[pd.DataFrame, EngineAnswers]]:
         """The table's own columns, and the answers for those rows."""

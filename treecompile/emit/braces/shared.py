@@ -54,7 +54,7 @@ def context(model: Model, language: Language, options: CodeOptions) -> dict[str,
     functions = [
         Function(number, part, routine)
         for number, tree in enumerate(model.trees, 1)
-        for part, routine in enumerate(lower(model.columns, tree, language.limits))
+        for part, routine in enumerate(lower(model, tree, language.limits))
     ]
     tests = (test for f in functions for event in f.routine.events for test in event.tests)
     return {

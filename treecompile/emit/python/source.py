@@ -39,7 +39,7 @@ def to_python(model: Model, **keywords: Any) -> str:
     variables = identifiers((column.name for column in columns), reserved)
     # A sum's trees share one function, so an arm cannot return early.
     limits = Limits(chain=_LONGEST_CHAIN) if model.ensemble else Limits()
-    routines = [lower(model.columns, tree, limits)[0] for tree in model.trees]
+    routines = [lower(model, tree, limits)[0] for tree in model.trees]
     if model.ensemble and any(routine.falls_through for routine in routines):
         raise TreecompileError(
             f"Python cannot compile a run of over {_LONGEST_CHAIN:,} branches in a sum of trees. "

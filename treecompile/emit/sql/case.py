@@ -14,6 +14,7 @@ from treecompile.emit.sql.guards import Guard
 from treecompile.emit.syntax import Syntax
 from treecompile.engines.connection import Stored
 from treecompile.engines.dialect import Dialect
+from treecompile.model.model import Model
 from treecompile.model.tree import Leaf, Tree
 
 _FORMS = {
@@ -36,9 +37,9 @@ class Case(NamedTuple):
     title: str = ""
 
 
-def events_of(tree: Tree, columns: Sequence[Column], dialect: Dialect) -> list[Event]:
+def events_of(model: Model, tree: Tree, dialect: Dialect) -> list[Event]:
     limits = Limits(dialect.max_nesting, strict_nesting=True, chain=inf)
-    return lower(columns, tree, limits)[0].events
+    return lower(model, tree, limits)[0].events
 
 
 def rule_case(tree: Tree, columns: Sequence[Column], dialect: Dialect) -> str:
@@ -48,7 +49,8 @@ def rule_case(tree: Tree, columns: Sequence[Column], dialect: Dialect) -> str:
     """
     syntax = _syntax(replace(dialect, booleans=("0", "1"), threshold=dialect.double))
     condition = partial(syntax.condition, names={column.name: column.name for column in columns})
-    case = Case(events_of(tree, columns, dialect), lambda leaf: (str(leaf.rule), ""))
+    events = events_of(Model("", (), tuple(columns), (tree,)), tree, dialect)
+    case = Case(events, lambda leaf: (str(leaf.rule), ""))
     return str(macro("sql/case.sql.j2", "case")(case, condition, compact=True))
 
 

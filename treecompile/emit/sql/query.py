@@ -51,7 +51,7 @@ def chosen_dialect(name: str | None, db: object = None) -> Dialect:
 def query(model: Model, dialect: Dialect, table: ScoreTable, options: CodeOptions) -> str:
     _refuse_conflicts(model, options)
     model, deployment = _fitted_to(table, model, dialect, options)
-    trees = [events_of(tree, model.columns, dialect) for tree in model.trees]
+    trees = [events_of(model, tree, dialect) for tree in model.trees]
     cells = Cells(dialect, model.columns, chain(*trees), table.columns, bare=options.expression)
     answers = (SumQuery if model.ensemble else TreeQuery)(model, dialect, trees)
     if options.expression:
