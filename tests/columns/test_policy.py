@@ -1,5 +1,6 @@
 """What training uses, leaves out and refuses: the same in memory, in a database and on disk."""
 
+from hashlib import md5
 from typing import NamedTuple
 
 import numpy as np
@@ -87,6 +88,11 @@ def test_a_target_of_names_or_with_an_infinity_is_refused(decide):
         decide(table(80, y=[*range(79), np.inf]))
 
 
+def test_a_number_to_predict_whose_square_would_overflow_is_refused(decide):
+    with pytest.raises(TreecompileError, match=r'row.*column "y" holds "-1.797e\+308"'):
+        decide(table(80, y=[*range(79), -1.797e308]))
+
+
 def test_a_number_to_predict_is_read_as_any_column_is():
     prices = [f"${n},250.50" for n in range(1, 41)]
     assert training(table(40, y=prices)).labels[:2].tolist() == [1250.5, 2250.5]
@@ -94,7 +100,7 @@ def test_a_number_to_predict_is_read_as_any_column_is():
         training(table(40, y=[*prices[:39], "ask"]))
 
 
-@pytest.mark.parametrize("name", ["patient_id", "caseid", "Subject", "loanID"])
+@pytest.mark.parametrize("name", ["patient_id", "caseid", "Subject", "loanID", "MRN"])
 @pytest.mark.parametrize("form", [int, "P{}".format])
 def test_an_identifier_that_repeats_groups_the_rows(decide, name, form, caplog):
     visits = {name: [form(n // 6) for n in range(1800)], "store_id": np.arange(1800) % 12}
@@ -103,9 +109,23 @@ def test_an_identifier_that_repeats_groups_the_rows(decide, name, form, caplog):
     assert "held out together" in caplog.text
 
 
+@pytest.mark.parametrize("form", ["C-{:04}".format, lambda n: md5(bytes([n])).hexdigest()])
+def test_codes_that_repeat_group_the_rows_under_any_name(decide, form):
+    assert decide(table(600, who=[form(n // 6) for n in range(600)])).group == "who"
+
+
+def test_the_row_names_that_r_writes_are_left_out_but_not_a_coordinate(decide):
+    frame = table(60, kind=np.arange(60) % 3).rename(columns={"x": "size"})
+    frame.insert(0, "X", range(1, 61))
+    assert decide(frame).left_out == {"X": "row numbers"}
+    assert decide(frame.rename(columns={"size": "Y", "y": "z"})).left_out == {}
+
+
 @pytest.mark.parametrize(
     ("name", "values"),
     [
+        ("period", [f"Week {n % 52}" for n in range(600)]),
+        ("diagnosis", [f"{'ABC'[n % 3]}{n % 100}" for n in range(600)]),
         ("temp", np.arange(40)),
         ("setting", np.arange(40)),
         ("year", np.arange(1800, 2020)),
@@ -218,3 +238,27 @@ def test_presence_predicts_for_values_never_seen_and_none_is_stored(where, tmp_p
     assert "example.org" not in (tmp_path / "model.json").read_text()
     assert "referrer is not missing" in tc.show(model)
     assert not tc.drift(model, frame.assign(referrer=frame["referrer"] + ".uk")).moved
+
+
+@pytest.mark.parametrize("out_of_core", [False, True])
+@pytest.mark.parametrize("order", [[], ["grade"]])
+def test_a_base_finds_its_categories_in_another_letter_case(order, out_of_core, tmp_path):
+    frame = table(300, grade=[f"Band {n % 5}" for n in range(300)], y=np.arange(300) % 5 // 2)
+    base = tc.train(frame, order=order)
+    frame.assign(grade=frame["grade"].str.upper()).to_csv(tmp_path / "new.csv", index=False)
+    renewed = tc.train(tmp_path / "new.csv", base=base, refresh=True, out_of_core=out_of_core)
+    tc.save(renewed, tmp_path / "model.json")
+    renewed = tc.load(tmp_path / "model.json")
+    assert renewed.predict(tmp_path / "new.csv").tolist() == frame["y"].tolist()
+    assert renewed.predict(frame).tolist() == frame["y"].tolist()
+
+
+def test_a_column_of_which_the_base_knows_no_value_is_named(caplog):
+    frame = table(100, sex=["male", "female"] * 50)
+    tc.train(frame.assign(sex=["m", "f"] * 50), base=tc.train(frame), refresh=True)
+    assert 'The base model knows no value of "sex"' in caplog.text
+
+
+def test_the_first_column_can_be_ignored_beside_a_number_to_predict(decide):
+    frame = table(80, size=np.arange(80) % 5, y=np.arange(80) / 4)
+    assert decide(frame, ignore=["x"]).left_out == {"x": "ignored"}

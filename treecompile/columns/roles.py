@@ -72,6 +72,9 @@ def ordered_levels(series: pd.Series[Any]) -> list[str] | None:
 def check_demand(
     series: pd.Series[Any], numbers: NDArray[Any], source: Source, demand: demands.Demand
 ) -> None:
-    wrong = np.isinf(numbers) if demand.may_be_empty else ~np.isfinite(numbers)
-    if (wrong := wrong | (numbers < demand.least)).any():
+    # As NumPy's doubles, the limits are not rounded to a column's narrower type.
+    wrong = (numbers < np.float64(demand.least)) | (numbers > np.float64(demand.most))
+    if not demand.may_be_empty:
+        wrong |= np.isnan(numbers)
+    if wrong.any():
         raise source.row_error(series, int(wrong.argmax()), demand.problem)

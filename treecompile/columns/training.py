@@ -11,9 +11,11 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from treecompile.columns.inference.kinds import Inferred, infer
+from treecompile.columns.inference.spelling import comparison
 from treecompile.columns.policy import demands, target
 from treecompile.columns.policy.choice import Choice, Roles
 from treecompile.columns.policy.identifiers import worth_counting
+from treecompile.columns.policy.known import with_known_spellings
 from treecompile.columns.policy.order import in_order
 from treecompile.columns.policy.predictors import choose_predictors
 from treecompile.columns.policy.profile import Profile
@@ -53,7 +55,7 @@ def training_table(
     features = [
         _presence(inferred.values)
         if name in verdict.presence_only
-        else _ordered(inferred.values, frame, roles)
+        else _as_known(inferred.values, frame, roles, spelling)
         for name, inferred in typed.items()
         if name not in verdict.left_out
     ]
@@ -91,7 +93,9 @@ def _profile(inferred: Inferred) -> Profile:
     if column.kind != "number":
         cells = int(np.count_nonzero(data != MISSING))
         holds = "date" if inferred.are_dates else column.kind
-        return Profile(name, holds, rows, cells, distinct=len(column.levels))
+        texts = column.categories
+        ends = (min(texts), max(texts)) if texts else ()
+        return Profile(name, holds, rows, cells, distinct=len(column.levels), ends=ends)
     # A fraction among the first rows settles every verdict, and spares a pass over the rest.
     if (np.abs(np.modf(data[:100])[0]) > 0).any():
         return Profile(name, "number", rows, rows)
@@ -106,12 +110,17 @@ def _presence(values: Values) -> Values:
     return Values(Column(values.column.name, "text"), np.minimum(values.data, 0).astype(np.int8))
 
 
-def _ordered(values: Values, frame: pd.DataFrame, roles: Roles) -> Values:
+def _as_known(
+    values: Values, frame: pd.DataFrame, roles: Roles, spelling: Spelling | None
+) -> Values:
+    """With the spellings and the order that the options or a base model give its levels."""
     if values.column.kind != "text":
         return values
-    column = in_order(values.column, roles, ordered_levels(frame[values.column.name]))
+    name = values.column.name
+    column = with_known_spellings(values.column, roles.known.get(name), comparison(spelling))
+    column = in_order(column, roles, ordered_levels(frame[name]))
     if not column.ordered:
-        return values
+        return Values(column, values.data)
     place = {category: code for code, category in enumerate(column.categories)}
     codes = [place[category] for category in values.column.categories]
     return Values(column, Cells(values.data, [], "string").coded(codes, len(place)))

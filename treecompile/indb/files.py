@@ -13,6 +13,7 @@ import pandas as pd
 
 from treecompile.columns.inference.kinds import infer
 from treecompile.columns.inference.sketch import CountedCells
+from treecompile.columns.inference.spelling import comparison
 from treecompile.columns.policy.choice import Choice
 from treecompile.columns.schema import Column
 from treecompile.engines.connection import Database
@@ -50,7 +51,8 @@ def survey_file(data: Any, choice: Choice, options: ReadOptions) -> Iterator[Sur
             types[typed.roles.target] = "number"
         relation = replace(describe(database, _VIEW, typed.source.name), types=types)
         levels = {name: sketch.levels for name, sketch in typed.sketches.items() if sketch.levels}
-        found = survey(relation, choice, partial(_spelt, options.spelling), levels)
+        spell = partial(_spelt, options.spelling)
+        found = survey(relation, choice, spell, levels, comparison(options.spelling))
         yield _as_in_memory(found, typed)
 
 

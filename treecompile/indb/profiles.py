@@ -39,14 +39,17 @@ def profiles_of(
         found = reader.fetch(f"SELECT {facts} FROM ({reader.select(cells)}) AS c")
         by_column = found.to_numpy(object).reshape(-1, 4).tolist()
         for name, (present, distinct, *ends) in zip(batch, by_column, strict=True):
-            profiles[name] = profiles[name]._replace(cells=int(present), distinct=int(distinct))
-            if name not in roles.texts and _holds_dates(reader, name, ends):
+            texts = tuple(end for end in ends if isinstance(end, str))
+            profiles[name] = profiles[name]._replace(
+                cells=int(present), distinct=int(distinct), ends=texts
+            )
+            if name not in roles.texts and _holds_dates(reader, name, texts):
                 profiles[name] = profiles[name]._replace(holds="date")
     return list(profiles.values())
 
 
-def _holds_dates(reader: Reader, name: str, ends: list[object]) -> bool:
-    if not any(isinstance(end, str) and are_dates([end]) for end in ends):
+def _holds_dates(reader: Reader, name: str, ends: Sequence[str]) -> bool:
+    if not any(are_dates([end]) for end in ends):
         return False
     return are_dates(some_texts(reader, name))
 

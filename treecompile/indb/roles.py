@@ -1,7 +1,6 @@
 """SQL for a row's weight, time or amount, once every row is known to have one."""
 
 import re
-import sys
 
 from treecompile.columns.policy import demands
 from treecompile.columns.schema import Column
@@ -13,7 +12,6 @@ from treecompile.indb.profiles import some_texts
 from treecompile.indb.reading import Reader
 from treecompile.indb.relation import Relation
 
-_LARGEST = sys.float_info.max
 _YEAR_FIRST = re.compile(r"\d{4}-\d\d-\d\d")
 
 
@@ -64,8 +62,8 @@ def check_demand(
     relation: Relation, name: str, number: str, demand: demands.Demand, where: str = "1 = 1"
 ) -> None:
     """Rows have no numbers in a database, so a wrong one is named by its first other cell."""
-    key = next((other for other in relation.types if other != name), name)
-    least, most = (relation.dialect.double(x) for x in (max(demand.least, -_LARGEST), _LARGEST))
+    key = next((other for other in relation.stored if other != name), name)
+    least, most = map(relation.dialect.double, (demand.least, demand.most))
     is_wrong = f"{number} < {least} OR {number} > {most}"
     is_wrong += f" OR {number} IS NULL" * (not demand.may_be_empty)
     wrong = relation.database.rows(

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from treecompile.columns.policy import demands, target
 from treecompile.columns.policy.choice import Choice, Roles
+from treecompile.columns.policy.known import with_known_spellings
 from treecompile.columns.policy.order import in_order
 from treecompile.columns.policy.predictors import choose_predictors
 from treecompile.columns.schema import MAX_CLASSES, Column, Distribution, Kind, Label
@@ -75,6 +76,7 @@ def survey(
     choice: Choice,
     spell: Speller,
     own_orders: Mapping[str, Sequence[str]] | None = None,
+    spelling_key: Callable[[str], str] = str,
 ) -> SurveyedTable:
     roles = choice.roles(list(relation.types), relation.title)
     kinds = {name: _kind(relation, name, roles) for name in relation.types}
@@ -101,10 +103,10 @@ def survey(
             f"limit of {MAX_CATEGORIES:,} in a database. Leave it out with --ignore."
         )
     counted = texts_of(reader, [profile.name for profile in worded])
-    texts = {
-        name: in_order(spell(name, rows), roles, (own_orders or {}).get(name))
-        for name, rows in counted.items()
-    }
+    texts = {}
+    for name, rows in counted.items():
+        spelt = with_known_spellings(spell(name, rows), roles.known.get(name), spelling_key)
+        texts[name] = in_order(spelt, roles, (own_orders or {}).get(name))
     left_out |= {name: "empty" for name, column in texts.items() if not column.categories}
     group = verdict.group
     return SurveyedTable(

@@ -8,7 +8,7 @@ from treecompile.files.names import UNNAMED
 
 _SUBJECTS = (
     "patient|subject|participant|respondent|person|individual|customer|client|user|member|account"
-    "|case|household|student|employee|borrower|applicant|animal"
+    "|case|household|student|employee|borrower|applicant|animal|subj|pat|cust|acct|mrn|ssn"
 )
 _SUBJECT = re.compile(
     rf"(?:{_SUBJECTS}) ?(?:id|key|no|nr|nbr|num|number|code|name)?|id ?(?:no|nr|num|number|code)?"
@@ -18,6 +18,8 @@ _ENDS_IN_ID = re.compile(
     r"(?:[^l]aid|valid|grid|acid|[ql]uid|solid|[ia]pid|oid|humid|brid|covid|\b[abklm]id)$"
 )
 _SERIAL = re.compile(r"\b(?:no|nr|nbr|num|number|serial|ticket|obs|record|ref|sample|index)$")
+_NUMBERED = re.compile(r"([^\W\d_]+[ _#-]?)\d+")
+_HASH = re.compile(r"[0-9a-f]{8}[0-9a-f-]{8,}", re.IGNORECASE)
 _ROW_NUMBER = re.compile(r"|n[or]?|index|idx|line|s ?no|row ?(?:n[or]|num|number|id|names?)?")
 _MEASURE = re.compile(
     r"\b(?:x|t|age|year|month|week|day|hour|minute|second|time|temp|temperature|degree|dose|size"
@@ -33,6 +35,8 @@ _FEWEST_SUBJECTS = 20
 _FEWEST_OTHER_GROUPS = 50
 _MOST_ROWS_IN_A_GROUP = 100
 """With more rows for each, a shop or a product is a category that new rows will share."""
+_MOST_ROWS_OF_A_CODE = 20
+"""The same, where only the look of the values suggests an identifier."""
 
 
 def worth_counting(profile: Profile) -> bool:
@@ -45,11 +49,14 @@ def worth_counting(profile: Profile) -> bool:
     )
 
 
-def is_row_number(profile: Profile) -> bool:
+def is_row_number(profile: Profile, table: Sequence[Profile]) -> bool:
     if profile.whole is None or not profile.distinct == profile.rows > 1:
         return False
     low, high = profile.whole
     counts_up = low in (0, 1) and high - low + 1 == profile.rows
+    # R reads a nameless first column as `X`. Alone or beside a `Y`, that is a variable.
+    if profile.name == "X" and profile is table[0] and len(table) > 2:
+        return counts_up and all(other.name != "Y" for other in table)
     words = _words(profile.name)
     is_named = words != "n" or "°" in profile.name
     return _is_nameless(profile.name) or (
@@ -78,16 +85,30 @@ def names_rows(profile: Profile) -> bool:
 def names_groups(profile: Profile) -> bool:
     """Whether it is an identifier that repeats, as a patient's does over several visits."""
     distinct = profile.distinct
-    if distinct is None or distinct >= 0.9 * profile.cells or not _is_id(profile.name):
+    if distinct is None or distinct >= 0.9 * profile.cells:
         return False
     if _is_subject(profile.name):
         return distinct >= _FEWEST_SUBJECTS
-    return distinct >= max(_FEWEST_OTHER_GROUPS, profile.cells / _MOST_ROWS_IN_A_GROUP)
+    if distinct < _FEWEST_OTHER_GROUPS:
+        return False
+    if _is_id(profile.name):
+        return profile.cells <= _MOST_ROWS_IN_A_GROUP * distinct
+    return profile.cells <= _MOST_ROWS_OF_A_CODE * distinct and _holds_codes(profile)
 
 
 def widest_grouping(profiles: Sequence[Profile]) -> str:
     """People before things; then the largest groups, which are likely to hold the smaller."""
     return min(profiles, key=lambda p: (not _is_subject(p.name), p.distinct, p.name)).name
+
+
+def _holds_codes(profile: Profile) -> bool:
+    """Hashes, or `P001` to `P300`: what sorts between two values starts as both do."""
+    if profile.ends and all(map(_HASH.fullmatch, profile.ends)):
+        return True
+    prefixes = {(found := _NUMBERED.fullmatch(end)) and found[1] for end in profile.ends}
+    if len(prefixes) != 1 or None in prefixes:
+        return False
+    return not _MEASURE.search(_words(f"{profile.name} {prefixes.pop()}"))
 
 
 def _words(name: str) -> str:
@@ -96,7 +117,7 @@ def _words(name: str) -> str:
 
 
 def _is_nameless(name: str) -> bool:
-    return name in ("", f"{UNNAMED}0")
+    return name in ("", f"{UNNAMED}0", "...1")
 
 
 def _is_subject(name: str) -> bool:

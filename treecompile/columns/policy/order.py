@@ -25,7 +25,8 @@ def in_order(column: Column, roles: Roles, own_levels: Sequence[str] | None = No
     if not levels and known and known.ordered:
         levels = known.categories
         if list(levels) == naturally_sorted(levels):
-            levels = naturally_sorted([*{*levels, *column.categories}])
+            spelt = {column.spellings.get(level) or level for level in levels}
+            levels = naturally_sorted([*spelt.union(column.categories)])
     if not levels and name in roles.orders:
         levels = naturally_sorted(column.categories)
         notice(f"Ordered {quoted(name)}, lowest first: {some(levels, 8)}.")

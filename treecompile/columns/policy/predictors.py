@@ -34,7 +34,9 @@ class Verdict(NamedTuple):
 
 def choose_predictors(profiles: Sequence[Profile], roles: Roles, notes: Notes) -> Verdict:
     judged = [profile for profile in profiles if not roles.insists_on(profile.name)]
-    left_out = {profile.name: reason for profile in judged if (reason := _reason(profile))}
+    left_out = {
+        profile.name: reason for profile in judged if (reason := _reason(profile, profiles))
+    }
     repeating = [p for p in judged if p.name in left_out and identifiers.names_groups(p)]
     group = roles.group
     if group is None and repeating:
@@ -54,14 +56,14 @@ def choose_predictors(profiles: Sequence[Profile], roles: Roles, notes: Notes) -
     return Verdict(roles.set_aside | left_out, presence_only, group)
 
 
-def _reason(profile: Profile) -> str | None:
+def _reason(profile: Profile, table: Sequence[Profile]) -> str | None:
     if profile.holds == "other":
         return "unsupported type"
     if profile.holds == "date":
         return "dates"
     if not profile.cells:
         return "empty"
-    if identifiers.is_row_number(profile):
+    if identifiers.is_row_number(profile, table):
         return "row numbers"
     is_identifier = identifiers.names_rows(profile) or identifiers.names_groups(profile)
     return "identifier" if is_identifier else None

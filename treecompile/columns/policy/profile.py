@@ -17,3 +17,5 @@ class Profile(NamedTuple):
     """The least and the greatest, if all are whole numbers."""
     distinct: int | None = None
     """Counted for text, and for numbers only where `identifiers.worth_counting` says so."""
+    ends: tuple[str, ...] = ()
+    """Of text, the values that sort first and last."""
