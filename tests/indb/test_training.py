@@ -85,7 +85,7 @@ def test_the_pruned_tree_is_as_accurate_as_the_one_from_memory(name):
 @cheap_engines
 @pytest.mark.parametrize("copies", [1, 500])
 def test_a_large_table_is_held_out_by_hash_even_if_its_rows_repeat(name, copies, monkeypatch):
-    monkeypatch.setattr(rows, "ENOUGH_HELD_OUT", 100)
+    monkeypatch.setattr(rows, "LARGE_TABLE", 100)
     monkeypatch.setattr(folds, "_ENOUGH_TO_GROW", 1500)
     random = np.random.default_rng(0)
     frame = pd.DataFrame({"x": random.random(4000 // copies), "z": [0, 1] * (2000 // copies)})

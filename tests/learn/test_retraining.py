@@ -164,3 +164,17 @@ def test_show_prints_a_command_that_makes_the_same_file(tmp_path):
         tc.train(risks(900, seed=1)).training.fingerprint
         != tc.train(risks(900)).training.fingerprint
     )
+
+
+def test_an_inherited_option_that_no_longer_fits_says_where_it_came_from():
+    frame = risks(600)
+    old = tc.train(
+        frame.assign(w=frame["luck"], note=1), "y", weight="w", ignore=["note"], threshold=0.2
+    )
+    with pytest.raises(tc.TreecompileError, match=r'no column "w".*--reset weight'):
+        tc.train(frame, base=old)
+    assert "weight" not in tc.train(frame, base=old, reset=["weight"]).training.options
+    frame.loc[::3, "y"] = "late"
+    with pytest.raises(tc.TreecompileError, match=r"two classes.*--reset threshold"):
+        tc.train(frame, base=old, reset=["weight"])
+    assert len(tc.train(frame, base=old, reset=["weight", "--threshold"]).classes) == 3

@@ -11,6 +11,7 @@ from sklearn.metrics import precision_score, recall_score, roc_auc_score
 
 import treecompile as tc
 from tests.learn.tables import GRADES, in_memory_and_duckdb, risks
+from treecompile.model.file import from_json, to_json
 from treecompile.review.summary import summary
 
 
@@ -194,3 +195,12 @@ def test_noise_with_uneven_weights_gives_one_leaf(seed):
     frame = pd.DataFrame(random.random((3000, 5))).add_prefix("x")
     frame = frame.assign(w=random.lognormal(0, 1.5, 3000), y=random.random(3000) < 0.2)
     assert tc.train(frame, weight="w").n_leaves == 1
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+@pytest.mark.parametrize("options", [{}, {"trees": 3}, {"target": "income"}])
+def test_one_weight_that_dwarfs_the_rest_gives_a_valid_model(options):
+    frame = risks(500)
+    frame.insert(0, "w", [1e15] + [1] * 499)
+    model = tc.train(frame, weight="w", **options)
+    assert (model.n_leaves, from_json(to_json(model))) == (1, model)

@@ -1,6 +1,7 @@
 """What a model records so that it can be made again, and what retraining takes from that."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import fields
 from functools import cache
 from hashlib import sha256
@@ -11,14 +12,17 @@ import msgspec
 
 from treecompile.api.train_options import TrainOptions
 from treecompile.columns.schema import Label
+from treecompile.errors import TreecompileError
+from treecompile.files.names import names_in
+from treecompile.files.notes import quoted
 from treecompile.files.options import ReadOptions
 from treecompile.learn.backend import Backend
 from treecompile.learn.retraining.base_tree import BaseTree
 from treecompile.model.model import Model
-from treecompile.options import keywords_of
+from treecompile.options import flag_of, keywords_of, refuse_unknown
 
-_NOT_RECORDED = {"target", "gains", "cross_validate", "base"}
-"""The model names its target, the next two change no rule, and a base is recorded by its id."""
+_NOT_RECORDED = {"target", "gains", "cross_validate", "base", "reset"}
+"""The model names its target, and a base is recorded by its id. The rest decide nothing alone."""
 _OF_ONE_RUN = {*keywords_of(ReadOptions), "table", "out_of_core", "refresh", "base", "task"} - {
     "spelling",
     "strays",
@@ -63,6 +67,37 @@ def inherited_options(base: Model | None) -> dict[str, Any]:
     if base.event is not None:
         inherited["positive"] = base.classes[base.event]
     return inherited
+
+
+def still_inherited(base: Model | None, given: Mapping[str, Any]) -> dict[str, Any]:
+    """The base's options that were neither given again nor reset."""
+    reset = [
+        name.lstrip("-").removeprefix("no-").replace("-", "_")
+        for name in names_in(given.get("reset") or ())
+    ]
+    refuse_unknown(reset, keywords_of(TrainOptions))
+    return {k: v for k, v in inherited_options(base).items() if k not in (*given, *reset)}
+
+
+@contextmanager
+def blaming(inherited: Mapping[str, Any]) -> Iterator[None]:
+    """Where an error concerns an option that the user never typed, say where it came from."""
+    try:
+        yield
+    except TreecompileError as error:
+        for keyword, value in inherited.items():
+            flag = flag_of(keyword)
+            is_column = keyword in (
+                "group",
+                "time",
+                "weight",
+            ) and f"no column {quoted(str(value))}" in str(error)
+            if value is not False and (
+                is_column or f"{flag} " in str(error).partition(". ")[0].replace(",", " ")
+            ):
+                advice = f"{flag} comes from the base model; --reset {flag[2:]} drops it."
+                raise TreecompileError(f"{error} {advice}") from None
+        raise
 
 
 def fingerprint(backend: Backend, classes: Sequence[Label]) -> str:

@@ -1,5 +1,6 @@
 """Every option of `train`."""
 
+from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
 from os import PathLike
 from pathlib import Path
@@ -31,6 +32,13 @@ class TrainOptions(ReadOptions, LearnerOptions, _Target):
         "Keep this model's rules and options unless the data objects.",
         "MODEL",
         typed_as=Path,
+    )
+    reset: Sequence[str] = option(
+        (),
+        RETRAINING,
+        "With --base: do not inherit this option, such as weight; may be repeated.",
+        "OPTION",
+        typed_as=list[str],
     )
     table: str | None = option(None, _DATABASE, "The table to read, if DATA is a database.", "NAME")
     out_of_core: bool | None = option(

@@ -1,7 +1,7 @@
 """`tc.train`."""
 
 import inspect
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec
 
@@ -9,10 +9,11 @@ from msgspec.structs import replace
 
 from treecompile.api.loading import load
 from treecompile.api.provenance import (
+    blaming,
     fingerprint,
-    inherited_options,
     is_same_training,
     recorded_options,
+    still_inherited,
     version,
 )
 from treecompile.api.train_options import TrainOptions
@@ -60,12 +61,24 @@ def train(data: Any, target: str | None = None, **given: Any) -> Model:
     """
     base = given.get("base")
     base = base if base is None or isinstance(base, Model) else load(base)
-    options = from_keywords(TrainOptions, {**inherited_options(base), **given, "target": target})
-    check_options(options)
-    _check_retraining(options, base)
-    choice = Choice.of(options, target, options.task, options.textbook, base)
+    inherited = still_inherited(base, given)
+    options = from_keywords(TrainOptions, {**inherited, **given, "target": target})
+    with blaming(inherited):
+        check_options(options)
+        _check_retraining(options, base)
+        return _train(data, options, base, inherited)
+
+
+def _train(
+    data: Any, options: TrainOptions, base: Model | None, inherited: Collection[str]
+) -> Model:
+    choice = Choice.of(options, options.target, options.task, options.textbook, base, inherited)
     with progress("Training") as report, _opened(data, choice, options, report) as (table, backend):
         name = table.target if isinstance(table.target, str) else table.target.name
+        if "positive" in inherited and not (
+            len(table.classes) == 2 and options.positive in table.classes
+        ):
+            options.positive = None
         settings = settings_for(options, name, table.classes, backend.schema, table.group)
         rows = fingerprint(backend, table.classes)
         if base and not options.gains and is_same_training(base, backend, options, rows):

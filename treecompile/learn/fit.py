@@ -14,12 +14,11 @@ from treecompile.learn.objectives.regression import Regression
 from treecompile.learn.scorecard.learner import Scorecard
 from treecompile.learn.settings import Mode, Settings
 from treecompile.learn.single_tree import SingleTree
-from treecompile.learn.validation.folds import FEWEST_ROWS
 from treecompile.learn.validation.leaks import leaks
 from treecompile.learn.validation.repeats import Repeats, judge_repeats
 from treecompile.learn.validation.scores import beats_a_constant, suggested_cutoff, validation_of
 from treecompile.model.model import Model
-from treecompile.model.training import Training, Validation
+from treecompile.model.training import FEWEST_ROWS, Training, Validation
 
 
 class Fit(NamedTuple):
@@ -120,8 +119,4 @@ def _validate(
             f"Every row has the same {quoted(settings.group)}, so none can be held out. "
             "Name another column with --group."
         )
-    return (
-        validation_of(learnt.held_out, objective, "folds", settings.group)
-        if learnt.held_out
-        else None
-    )
+    return validation_of(learnt.held_out, objective, "folds", settings.group)

@@ -39,14 +39,9 @@ class ClassOptions:
     """Only where the target is a class."""
 
     labels_only: bool = option(
-        False,
-        _CLASSES,
-        "The shortest tree for the label: prune on errors, not on probabilities.",
-        flag="--labels-only/--probabilities",
+        False, _CLASSES, "The shortest tree for the label: prune on errors, not on probabilities."
     )
-    balance: bool = option(
-        False, _CLASSES, "Weight the classes equally.", flag="--balance/--no-balance"
-    )
+    balance: bool = option(False, _CLASSES, "Weight the classes equally.")
     positive: Label | None = option(
         None, _CLASSES, "Of two classes, the event; by default the rarer.", "CLASS", typed_as=str
     )

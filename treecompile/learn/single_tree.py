@@ -14,7 +14,7 @@ from treecompile.learn.leaves.export import reading_order, to_tree, with_leaves
 from treecompile.learn.leaves.monotone import ordered_pairs, pooled
 from treecompile.learn.leaves.smoothing import smoothed
 from treecompile.learn.memory.backend import MemoryBackend
-from treecompile.learn.memory.local_search import MOST_ROWS, LocalSearch
+from treecompile.learn.memory.local_search import LocalSearch
 from treecompile.learn.memory.retracing import retraced
 from treecompile.learn.objectives.objective import Objective
 from treecompile.learn.pruning.cost_complexity import Pruner
@@ -23,6 +23,7 @@ from treecompile.learn.pruning.max_leaves import within_limit
 from treecompile.learn.retraining.base_tree import BaseTree
 from treecompile.learn.retraining.warm_start import revised
 from treecompile.learn.settings import Mode, Settings
+from treecompile.learn.validation.folds import LARGE_TABLE
 from treecompile.model.model import Model
 from treecompile.model.tree import Tree
 
@@ -77,7 +78,7 @@ class SingleTree:
     def _searched(self, grown: NodeArrays, folds: list[FoldTree]) -> NodeArrays | None:
         """A cheaper tree than pruning alone gives, where the rows are at hand to judge by."""
         backend, settings = self._backend, self._settings
-        if not (isinstance(backend, MemoryBackend) and len(backend.rows) <= MOST_ROWS):
+        if not (isinstance(backend, MemoryBackend) and len(backend.rows) <= LARGE_TABLE):
             return None
         # The search takes no account of constraints.
         if not settings.mode.prunes or settings.directions:

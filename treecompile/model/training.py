@@ -6,6 +6,9 @@ from msgspec import Struct
 
 from treecompile.columns.schema import Distribution
 
+FEWEST_ROWS = 30
+"""To validate a model. Fewer cannot tell a good one from a lucky one."""
+
 
 class Band(Struct, frozen=True, forbid_unknown_fields=True):
     """Held-out rows that were given much the same answer."""

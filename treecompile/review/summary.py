@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from treecompile.model.model import Model
-from treecompile.model.training import Validation
+from treecompile.model.training import FEWEST_ROWS, Validation
 from treecompile.model.words import listed, percent, plain
 from treecompile.notices import counted
 
@@ -105,7 +105,7 @@ def _notes(model: Model, base: Model | None) -> Iterator[str]:
             f"Took {counted(training.copies, 'repeated row')} for copies, which would have "
             "flattered the scores. They were neither learnt from nor counted."
         )
-    if base is None and training.validation is None:
+    if base is None and training.validation is None and rows < FEWEST_ROWS:
         yield (
             f"{counted(rows, 'row is', 'rows are')} too few to validate a tree. "
             "It was fitted to them, and may not suit others."

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import csv
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol, get_args
 
 from treecompile.columns.options import ColumnOptions, Task
 from treecompile.columns.schema import Column, Label
 from treecompile.errors import TreecompileError
-from treecompile.files.names import UNNAMED, find_columns, names_in
+from treecompile.files.names import UNNAMED, find_columns, name_key, names_in
 from treecompile.files.notes import quoted
 from treecompile.files.values.cells import as_text
 
@@ -69,6 +69,8 @@ class Choice:
     as_given: bool = False
     """Only the options leave a named column out."""
     known: tuple[Column, ...] = ()
+    inherited: Collection[str] = ()
+    """Keywords that only the base model gave. A predictor that they name may since have gone."""
 
     @staticmethod
     def of(
@@ -77,6 +79,7 @@ class Choice:
         task: Task | None = None,
         as_given: bool = False,
         base: Base | None = None,
+        inherited: Collection[str] = (),
     ) -> Choice:
         """A base model supplies the target and the task, and its columns keep their types."""
         if task not in (None, *get_args(Task)):
@@ -88,7 +91,7 @@ class Choice:
         if task not in (None, its_task):
             raise TreecompileError(f"The base model is a {its_task}. Leave out --task or --base.")
         target = base.target if target is None else target
-        return Choice(options, target, its_task, as_given, base.columns)
+        return Choice(options, target, its_task, as_given, base.columns, inherited)
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -102,8 +105,13 @@ class Choice:
         def one(name: str | None) -> str | None:
             return None if name is None else find([str(name)])[0]
 
+        def wanted(keyword: str, given: Sequence[str]) -> list[str]:
+            present = {*map(name_key, names)} if keyword in self.inherited else None
+            return [n for n in names_in(given) if present is None or name_key(n) in present]
+
         options, orders = self.options, self._orders(names)
-        orders = dict(zip(find(list(orders)), orders.values(), strict=True))
+        ordered = wanted("order", list(orders))
+        orders = dict(zip(find(ordered), (orders[name] for name in ordered), strict=True))
         known = dict(zip(find([column.name for column in self.known]), self.known, strict=True))
         texts = {name for name, levels in orders.items() if levels}
         texts |= {name for name, column in known.items() if column.kind == "text"}
@@ -112,9 +120,9 @@ class Choice:
             group=one(options.group),
             time=one(options.time),
             weight=one(options.weight),
-            ignored=set(find(options.ignore)),
-            kept={*find(options.keep), *orders, *known},
-            texts={*find(options.categorical), *texts},
+            ignored=set(find(wanted("ignore", options.ignore))),
+            kept={*find(wanted("keep", options.keep)), *orders, *known},
+            texts={*find(wanted("categorical", options.categorical)), *texts},
             orders=orders,
             known=known,
             as_given=self.as_given,

@@ -9,7 +9,7 @@ from treecompile.columns.schema import Column
 from treecompile.indb.reading import Reader
 from treecompile.indb.survey import SurveyedTable
 from treecompile.learn.objectives.encoding import WEIGHT_STEPS, Encoding, dispersion
-from treecompile.learn.validation.folds import ENOUGH_HELD_OUT, N_FOLDS
+from treecompile.learn.validation.folds import LARGE_TABLE, N_FOLDS
 from treecompile.learn.validation.repeats import Repeats
 
 _SHARES = 2**20
@@ -105,7 +105,7 @@ class Rows:
             since, until = map(self.reader.literal, self.period or (-inf, inf))
             query = add("latest", latest, f"latest >= {since} AND latest < {until}")
         derived = self._lanes_sql() | {"fold": f"unit % {N_FOLDS}"}
-        if "fold" in names and self.encoding.n_rows <= ENOUGH_HELD_OUT:
+        if "fold" in names and self.encoding.n_rows <= LARGE_TABLE:
             # Units are dealt in turn, in order of their outcomes, so that the folds are alike.
             outcome = "y" if self.encoding.n_classes else derived["a2"]
             query = add("usual", f"AVG({outcome}) OVER (PARTITION BY unit)")

@@ -16,9 +16,8 @@ from treecompile.learn.pruning.cost_complexity import Pruner
 from treecompile.learn.pruning.max_leaves import alpha_for, best_splits
 from treecompile.learn.splits.impurity import Criterion
 
-MOST_ROWS = 100_000
-"""In a larger table, greedy splits rest on so many rows that the search adds little but time."""
 _ROUNDING = 1e-9
+"""A variant must save more than this share of the cost."""
 
 
 class LocalSearch:

@@ -28,9 +28,10 @@ class BaseTree:
         self._codes, self._renamed = {}, {}
         for old in base.columns:
             if (new := self._merged.get(old.name)) is None or new.kind != old.kind:
+                now = f"holds {new.kind} there" if new else "does not offer it"
                 raise TreecompileError(
-                    f"The base model reads {quoted(old.name)} as {old.kind}, and this table has "
-                    "no such column. Restore the column, or train without --base."
+                    f"The base model reads {quoted(old.name)} as {old.kind}, and this table {now}. "
+                    "Restore the column, or train without --base."
                 )
             self._codes[old.name] = _codes(new, old)
             self._merged[old.name], self._renamed[old.name] = _merged(new, old)

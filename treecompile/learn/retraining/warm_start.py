@@ -34,14 +34,14 @@ def revised(
         fresh = pruner.prune(regrown[depths[node]].subtree(root=node))
         leaves = fresh.leaves()
         fresh_loss = pruner.leaf_costs(fresh)[leaves].sum()
-        at_stake = loss[node] if children else min(loss[node], 4 * (loss[node] - fresh_loss))
+        # A leaf's own splits are nested in it, so only what they save is in doubt.
+        at_stake = loss[node] if children else min(loss[node], 2 * (loss[node] - fresh_loss))
         # Each fresh leaf was fitted to these very rows, which flatters it.
         doubt = _EVIDENCE * np.sqrt(noise[node] * (max(at_stake, 0) + noise[node])) + noise[
             node
         ] * len(leaves)
         added = pruner.alpha * max(len(leaves) - n_leaves[node], 0)
-        # Splitting a leaf loses no old split, and alpha already stands for such doubt.
-        cost = added + doubt if children else max(added, doubt)
+        cost = added + doubt
         if fresh_loss + cost < loss[node] + costs[node]:
             loss[node], costs[node], replaced[node] = fresh_loss, cost, fresh
             fresh.nodes["origin"] = 0

@@ -24,8 +24,8 @@ from treecompile.learn.scorecard.path import Path
 from treecompile.learn.scorecard.points import Block, in_points
 from treecompile.learn.settings import Settings
 from treecompile.learn.single_tree import growth_parameters
-from treecompile.learn.validation.folds import FEWEST_ROWS
 from treecompile.model.model import Model
+from treecompile.model.training import FEWEST_ROWS
 
 _RULES_PER_TREE = 7
 """On average, unless --max-leaves allows more. Larger trees are no longer read as a scorecard."""
@@ -33,6 +33,8 @@ _MOST_RULES = 500
 """Each split refits every node, in a time that grows with the cube of their number."""
 _RIDGE = 25.0
 """On each node's step: the curvature of so many rows that say it should be 0."""
+_FEWEST_IN_A_RULE = 10
+"""Rows. Under the ridge, fewer could earn hardly any points."""
 _ROUND = 4
 """Splits that every fold adds before their held-out losses are compared."""
 _PATIENCE = 8
@@ -55,7 +57,9 @@ class Scorecard:
         self._most_rules = min(settings.max_leaves or _RULES_PER_TREE * settings.trees, _MOST_RULES)
         directions = [settings.directions.get(column.name, 0) for column in backend.schema]
         self._parameters = growth_parameters(settings, objective, backend.schema)._replace(
-            directions=np.array(directions, np.int64), patience=UNLIMITED
+            directions=np.array(directions, np.int64),
+            patience=UNLIMITED,
+            min_leaf=max(settings.min_leaf, min(_FEWEST_IN_A_RULE, len(backend.rows) // 10)),
         )
 
     def learn(self, report: Report) -> Learnt:

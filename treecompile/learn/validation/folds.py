@@ -11,10 +11,8 @@ from treecompile.learn.objectives.objective import Objective
 N_FOLDS = 5
 TRAINING_SHARE = (N_FOLDS - 1) / N_FOLDS
 """A fold tree's share of the rows."""
-FEWEST_ROWS = 30
-"""Fewer cannot tell a good tree from a lucky one."""
-ENOUGH_HELD_OUT = 50_000
-"""So many rows measure a score to 0.2 points, and are spread evenly by chance alone."""
+LARGE_TABLE = 50_000
+"""So many rows measure a score to 0.2 points, fill folds evenly, and make greedy splits sound."""
 _ENOUGH_TO_GROW = 250_000
 """Rows outside the commonest class: over a hundred for each rule of the largest readable tree."""
 _SMALL_TABLE = 3000
@@ -23,7 +21,7 @@ _SMALL_TABLE = 3000
 
 def folds_to_try(n_rows: int) -> int:
     """A large table measures a score well enough without holding out every fold in turn."""
-    return min(N_FOLDS, ceil(ENOUGH_HELD_OUT * N_FOLDS / n_rows))
+    return min(N_FOLDS, ceil(LARGE_TABLE * N_FOLDS / n_rows))
 
 
 def deals_to_try(n_rows: int) -> int:
@@ -46,7 +44,7 @@ def deal(units: Array, outcomes: Array, number: int) -> Array:
     Units are dealt in turn, in order of their whole-numbered outcomes, so that the folds are alike.
     """
     keys = rehash(units, number)
-    if len(keys) > ENOUGH_HELD_OUT:
+    if len(keys) > LARGE_TABLE:
         return np.asarray(keys.view(np.uint32)[1::2] % np.uint32(N_FOLDS))
     _, unit, sizes = np.unique(keys, return_inverse=True, return_counts=True)
     folds = np.empty(len(sizes), np.int8)

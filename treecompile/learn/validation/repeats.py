@@ -8,7 +8,7 @@ import pandas as pd
 
 from treecompile.learn.binning.bins import Bins
 from treecompile.learn.binning.cells import Array
-from treecompile.learn.validation.folds import FEWEST_ROWS
+from treecompile.model.training import FEWEST_ROWS
 
 SAMPLE_ROWS = 50_000
 """Repeats are judged on about this many rows, chosen so that equal ones come together."""

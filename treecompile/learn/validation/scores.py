@@ -20,8 +20,10 @@ def validation_of(
     objective: Objective,
     method: Literal["folds", "time"],
     group: str | None,
-) -> Validation:
-    """`objective` is that of the rows learnt from."""
+) -> Validation | None:
+    """`objective` is that of the rows learnt from. None if no row with any weight was held out."""
+    if not (held_out := [part for part in held_out if objective.weights(part.sums).any()]):
+        return None
     sums, answers = (np.concatenate(part) for part in zip(*held_out, strict=True))
     scores = objective.scores(sums, answers)
     # Across folds, a rank would also reflect which rows each model happened to lack.
