@@ -66,7 +66,7 @@ def test_db_writes_only_the_guards_that_the_types_need(tmp_path):
     server, model = engine("duckdb"), models.chain(2)
     server.load("applicants", ROWS)
     plain = tc.to_sql(LOANS, db=server.source, **PRODUCTION)
-    assert "WHEN t.\"records\" = 'yes' THEN" in plain and "LATERAL" not in plain
+    assert "WHEN t.\"records\" = 'yes' THEN" in plain and "EXCLUDE" not in plain
     server.load("applicants", ROWS, {"home": "VARCHAR COLLATE NOCASE", "records": "BOOLEAN"})
     assert tc.to_sql(LOANS, db=server.source, **PRODUCTION).count("COLLATE C") == 2
     server.load("t1", pd.DataFrame({"x0": [1], "x1": [1.5]}))

@@ -31,7 +31,7 @@ DIALECT = Dialect(
         without_nan="if({x} = {x}, {x}, NULL)",
     ),
     lateral="WITH{cells}",
-    lateral_leads=True,
+    lateral_place="before",
     # An alias would hide the table's own column of that name.
     lateral_cell=("{cell} AS {prefixed}", "{prefixed}"),
     rows=InlineRows("SELECT {renamed} FROM values(\n{rows}\n)", comma=",", position="c"),

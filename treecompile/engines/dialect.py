@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from math import inf
+from typing import Literal
 
 from treecompile.engines.addresses import unquoted, written_parts
 
@@ -66,9 +67,9 @@ class Dialect:
     category: Callable[[str], str] | None = None
     """Text to compare with `exact_text`, if it is not written as other text is."""
     lateral: str | None = None
-    """Follows the table, and gives each row's `{cells}` as `c`, without adding to `t.*`."""
-    lateral_leads: bool = False
-    """Whether it stands before SELECT instead."""
+    """A clause that names each row's `{cells}`."""
+    lateral_place: Literal["after", "before", "instead"] = "after"
+    """After FROM; before SELECT; or instead of FROM `{table}`, when `t.*` must exclude them."""
     lateral_cell: tuple[str, str] = ("{cell} AS {name}", "c.{name}")
     """How `lateral` names a cell, and how the query refers to it. `{prefixed}` is `"c.name"`."""
     nests_cells: bool = False

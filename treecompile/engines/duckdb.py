@@ -28,7 +28,10 @@ DIALECT = Dialect(
         stored_nan="'NaN'::DOUBLE",
         without_nan="CASE WHEN NOT isnan({x}) THEN {x} END",
     ),
-    lateral="CROSS JOIN LATERAL (\n  SELECT{cells}\n) AS c",
+    # Before DuckDB 2, a lateral join is a real one: several times as slow, and it reorders rows.
+    lateral="FROM (\n  SELECT\n    t.*,{cells}\n  FROM {table} AS t\n) AS t",
+    lateral_place="instead",
+    lateral_cell=("{cell} AS {prefixed}", "{prefixed}"),
     indexes_lists=True,
     excludes=True,
     # It takes far longer sums, but its time to plan one grows with the square of the length.

@@ -116,6 +116,11 @@ class Cells:
             if name in read
         )
 
+    def names(self, cases: Sequence[Case]) -> list[str]:
+        """Of the cells that these CASEs read."""
+        read = tests_by_column(event for case in cases for event in case.events)
+        return [clean for name, clean in self._clean.items() if name in read]
+
     def _cell(self, name: str, margin: str | None) -> str:
         guard = self._guards[name]
         deeper = margin + "  " if margin and guard.refusal() else margin
