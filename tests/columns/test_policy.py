@@ -124,7 +124,8 @@ def test_the_row_names_that_r_writes_are_left_out_but_not_a_coordinate(decide):
 @pytest.mark.parametrize(
     ("name", "values"),
     [
-        ("period", [f"Week {n % 52}" for n in range(600)]),
+        ("period", [f"Week {n % 52}" for n in range(300)]),
+        ("postcode", [f"N{n % 100}" for n in range(600)]),
         ("diagnosis", [f"{'ABC'[n % 3]}{n % 100}" for n in range(600)]),
         ("temp", np.arange(40)),
         ("setting", np.arange(40)),

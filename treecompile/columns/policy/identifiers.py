@@ -26,6 +26,9 @@ _MEASURE = re.compile(
     r"|length|width|height|depth|weight|distance|speed|pressure|level|score|price|amount|count"
     r"|percent|value|income|quantity|rank)s?\b"
 )
+_PLACE_OR_KIND = re.compile(
+    r"\b(?:zip|post|area|zone|region|district|county|tract|ward|route|type|class|categor|model)"
+)
 
 _FEWEST_CELLS = 10
 _FEWEST_IN_A_RUN = 30
@@ -35,7 +38,7 @@ _FEWEST_SUBJECTS = 20
 _FEWEST_OTHER_GROUPS = 50
 _MOST_ROWS_IN_A_GROUP = 100
 """With more rows for each, a shop or a product is a category that new rows will share."""
-_MOST_ROWS_OF_A_CODE = 20
+_MOST_ROWS_OF_A_CODE = 10
 """The same, where only the look of the values suggests an identifier."""
 
 
@@ -108,7 +111,8 @@ def _holds_codes(profile: Profile) -> bool:
     prefixes = {(found := _NUMBERED.fullmatch(end)) and found[1] for end in profile.ends}
     if len(prefixes) != 1 or None in prefixes:
         return False
-    return not _MEASURE.search(_words(f"{profile.name} {prefixes.pop()}"))
+    words = _words(f"{profile.name} {prefixes.pop()}")
+    return not (_MEASURE.search(words) or _PLACE_OR_KIND.search(words))
 
 
 def _words(name: str) -> str:
