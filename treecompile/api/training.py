@@ -8,13 +8,12 @@ from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec
 from msgspec.structs import replace
 
 from treecompile.api.loading import load
-from treecompile.api.provenance import (
-    blaming,
-    fingerprint,
+from treecompile.api.provenance import fingerprint, recorded_options, version
+from treecompile.api.retraining import (
+    check_retraining,
+    inherited_options,
     is_same_training,
-    recorded_options,
-    still_inherited,
-    version,
+    naming_the_base,
 )
 from treecompile.api.train_options import TrainOptions
 from treecompile.columns.policy.choice import Choice
@@ -61,11 +60,11 @@ def train(data: Any, target: str | None = None, **given: Any) -> Model:
     """
     base = given.get("base")
     base = base if base is None or isinstance(base, Model) else load(base)
-    inherited = still_inherited(base, given)
+    inherited = inherited_options(base, given)
     options = from_keywords(TrainOptions, {**inherited, **given, "target": target})
-    with blaming(inherited):
+    with naming_the_base(inherited):
         check_options(options)
-        _check_retraining(options, base)
+        check_retraining(options, base)
         return _train(data, options, base, inherited)
 
 
@@ -75,9 +74,8 @@ def _train(
     choice = Choice.of(options, options.target, options.task, options.textbook, base, inherited)
     with progress("Training") as report, _opened(data, choice, options, report) as (table, backend):
         name = table.target if isinstance(table.target, str) else table.target.name
-        if "positive" in inherited and not (
-            len(table.classes) == 2 and options.positive in table.classes
-        ):
+        has_event = len(table.classes) == 2 and options.positive in table.classes
+        if "positive" in inherited and not has_event:
             options.positive = None
         settings = settings_for(options, name, table.classes, backend.schema, table.group)
         rows = fingerprint(backend, table.classes)
@@ -90,9 +88,7 @@ def _train(
             model.training,
             table=table.name,
             left_out=dict(sorted(table.left_out.items())),
-            unused=tuple(
-                sorted({c.name for c in backend.schema} - {c.name for c in model.columns})
-            ),
+            unused=tuple(sorted({*backend.table_order} - {c.name for c in model.columns})),
             options=recorded_options(options, base),
             fingerprint=rows,
             version=version(),
@@ -101,23 +97,6 @@ def _train(
         if options.gains:
             print(gains_text(fitted, settings, backend.table_order), end="\n\n")
     return replace(model, training=training)
-
-
-def _check_retraining(options: TrainOptions, base: Model | None) -> None:
-    if base is None:
-        if options.refresh:
-            raise TreecompileError("--refresh renews a model's leaves. Name the model with --base.")
-        return
-    base.trees_with_rules("--base")
-    if base.is_scorecard != (options.trees > 1):
-        raise TreecompileError(
-            "--trees cannot turn a tree into a scorecard, or back. Leave out --trees or --base."
-        )
-    if base.is_scorecard and not options.refresh:
-        raise TreecompileError(
-            "--base cannot revise a scorecard's splits. Add --refresh to renew its points, or "
-            "train without --base."
-        )
 
 
 @contextmanager

@@ -45,18 +45,14 @@ def fit(backend: Backend, settings: Settings, base: Model | None, report: Report
     if is_checked and not beats_a_constant(learnt.held_out, objective):
         learnt = _learn(backend, objective, replace(settings, max_depth=0), base, report)
     validation = None if base else _validate(learnt, backend, objective, settings, report)
-    has_average = objective.event is not None or not settings.classes
+    average = objective.short(objective.headline(objective.means(objective.root))[0])
     training = Training(
         balanced=settings.balance,
         accuracy=validation.scores.get("accuracy") if validation else None,
-        average=objective.short(objective.headline(objective.means(objective.root))[0])
-        if has_average
-        else None,
+        average=None if settings.classes and objective.event is None else average,
         validation=validation,
         copies=n_rows - int(objective.rows(objective.root)[0]),
-        smoothing=learnt.smoothing
-        if settings.mode is Mode.PROBABILITIES and _is_enough(objective)
-        else None,
+        smoothing=learnt.smoothing,
         suggested=suggested_cutoff(learnt.answer(backend), objective),
         leaks=leaks(learnt.first, objective, backend.schema) if _is_enough(objective) else (),
     )
@@ -93,9 +89,8 @@ def _learn(
     tree = SingleTree(backend, objective, settings)
     if base:
         return tree.retrain(base, settings.refresh, report)
-    return tree.learn(
-        settings.cross_validate and _is_enough(objective) and not settings.time, report
-    )
+    needs_folds = settings.cross_validate and _is_enough(objective) and not settings.time
+    return tree.learn(needs_folds, report)
 
 
 def _validate(

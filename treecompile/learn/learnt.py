@@ -22,7 +22,8 @@ class Learnt(NamedTuple):
     trees: tuple[Tree, ...]
     ensemble: Ensemble | None
     schema: Sequence[Column]
-    smoothing: float
+    smoothing: float | None
+    """Where cross-validation chose one."""
     first: NodeArrays
     """The first tree, with its sums."""
     answer: Callable[[Backend], Answered]

@@ -29,8 +29,6 @@ from treecompile.model.tree import Tree
 
 _PATIENCE = 1
 """One split that gains no more than chance may still open the way to a good one."""
-_LEAST_SHARE = 4e-5
-"""Of the root's impurity. Pruning would not keep a split of a node with less, so none is grown."""
 
 
 class SingleTree:
@@ -105,11 +103,7 @@ class SingleTree:
 
     def _exported(self, tree: NodeArrays, old: BaseTree | None) -> tuple[Tree, Sequence[Column]]:
         exported = to_tree(tree, self._backend.schema, self._backend.bins)
-        return (
-            (exported, self._backend.schema)
-            if old is None
-            else old.with_kept_splits(tree, exported)
-        )
+        return old.with_kept_splits(tree, exported) if old else (exported, self._backend.schema)
 
     def _answers(self, tree: NodeArrays, old: BaseTree | None) -> Array:
         answers: Array = smoothed(tree, self._objective, [self._smoothing])[0]
@@ -142,7 +136,8 @@ class SingleTree:
             sums = tree.sums if rows is self._backend else rows.recount(tree).sums
             return Answered(sums[leaves], answers[leaves])
 
-        return Learnt((exported,), None, schema, self._smoothing, tree, answer)
+        chosen = self._smoothing if mode is Mode.PROBABILITIES else None
+        return Learnt((exported,), None, schema, chosen, tree, answer)
 
     def _idle_splits(self, tree: NodeArrays, answers: Array) -> Array:
         """Those with two leaves that say the same: the same label, if only labels count."""
@@ -165,16 +160,15 @@ def growth_parameters(
     settings: Settings, objective: Objective, schema: Sequence[Column]
 ) -> GrowthParameters:
     directions, mode = first_output_directions(settings, objective), settings.mode
+    depth = UNLIMITED if settings.max_depth is None else settings.max_depth
     return GrowthParameters(
         objective.criterion,
         np.array([directions.get(column.name, 0) for column in schema], np.int64),
         multiway=mode is Mode.TEXTBOOK,
         penalised=mode is not Mode.TEXTBOOK,
         min_leaf=int(min(settings.min_leaf, UNLIMITED)),
-        max_depth=UNLIMITED
-        if settings.max_depth is None
-        else int(min(settings.max_depth, UNLIMITED)),
+        max_depth=int(min(depth, UNLIMITED)),
         patience=_PATIENCE if mode.prunes else UNLIMITED,
-        min_impurity=float(objective.impurity(objective.root)[0] * _LEAST_SHARE * mode.prunes),
+        min_impurity=objective.least_impurity if mode.prunes else 0.0,
         ridge=objective.ridge,
     )

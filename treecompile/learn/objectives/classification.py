@@ -20,6 +20,8 @@ _DIGITS = 4
 """Of a probability, or of what it lacks to 1."""
 _ERROR_SHARE = 0.9
 """Of the loss, where no class has a majority. It fades as one does: labels then say little."""
+_LEAST_SHARE = 4e-5
+"""Of the root's entropy. No tree that can be read has a rule for less."""
 _RIDGE = 3.0
 """Rows outside the commonest class. A branch that expects fewer tells little."""
 
@@ -51,6 +53,7 @@ class Classification(Objective):
             self.class_weights = costs * totals.sum() / (costs @ totals)
         scales = self.class_weights * self._unit
         self.criterion = Criterion(True, encoding.lanes, scales, encoding.dispersion)
+        self.least_impurity = _LEAST_SHARE * float(self.impurity(self.root)[0])
         self._error_share = 1.0
         if settings.mode is Mode.PROBABILITIES:
             minority = 1 - float(self.means(root).max())

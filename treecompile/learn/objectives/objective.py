@@ -28,6 +28,8 @@ class Objective(ABC):
     """Rows. A cut that leaves fewer on one side is likelier a fluke."""
     least_alpha: float
     """No leaf that saves less loss than this could prove itself."""
+    least_impurity = 0.0
+    """Pruning would not keep a split of a node with less, so none is grown."""
     loss_per_impurity: float
     """A split saves about this much loss, at most, for each unit of impurity that it gains."""
 

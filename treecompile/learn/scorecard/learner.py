@@ -169,4 +169,4 @@ class Scorecard:
                     model.leaf_of[routed.rows_of(leaf), 1 + index] = place[leaf]
             return self._link.answered(part.rows, model.answers(part.rows, values))
 
-        return Learnt(finished, ensemble, schema, _RIDGE, trees[0], answer)
+        return Learnt(finished, ensemble, schema, None, trees[0], answer)
