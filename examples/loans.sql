@@ -13,29 +13,30 @@
 -- treecompile model: 78205f6e9a42
 WITH treecompile_decided AS (
   SELECT
-    t.*,
+    t.* EXCLUDE ("c.home", "c.income", "c.job", "c.records", "c.seniority"),
     CASE
-      WHEN c."job" = 'partime' THEN 1  -- "bad": 58% bad, 2.0x the average; 271 of 452 rows
-      WHEN c."income" > 73 THEN
+      WHEN "c.job" = 'partime' THEN 1  -- "bad": 58% bad, 2.0x the average; 271 of 452 rows
+      WHEN "c.income" > 73 THEN
         CASE
-          WHEN c."records" = 'yes' THEN 2  -- "good": 46% bad, 1.6x the average; 252 of 530 rows
-          WHEN c."seniority" <= 5 THEN 3  -- "good": 20% bad, 0.71x the average; 237 of 1,159 rows
+          WHEN "c.records" = 'yes' THEN 2  -- "good": 46% bad, 1.6x the average; 252 of 530 rows
+          WHEN "c.seniority" <= 5 THEN 3  -- "good": 20% bad, 0.71x the average; 237 of 1,159 rows
           ELSE 4  -- "good": 7.6% bad, 0.27x the average; 112 of 1,504 rows
         END
-      WHEN c."home" IN ('ignore', 'other', 'rent') OR c."home" IS NULL THEN 5  -- "bad": 65% bad, 2.3x the average; 177 of 255 rows
+      WHEN "c.home" IN ('ignore', 'other', 'rent') OR "c.home" IS NULL THEN 5  -- "bad": 65% bad, 2.3x the average; 177 of 255 rows
       ELSE 6  -- "good": 38% bad, 1.3x the average; 205 of 554 rows
     END AS prediction_rule
-  FROM "loans" AS t
-  CROSS JOIN LATERAL (
+  FROM (
     SELECT
-      NULLIF(t."home"::VARCHAR COLLATE C, '') AS "home",
-      CASE WHEN NOT isnan(t."income") THEN t."income" END AS "income",
-      t."job"::VARCHAR COLLATE C AS "job",
+      t.*,
+      NULLIF(t."home"::VARCHAR COLLATE C, '') AS "c.home",
+      CASE WHEN NOT isnan(t."income") THEN t."income" END AS "c.income",
+      t."job"::VARCHAR COLLATE C AS "c.job",
       CASE (CASE WHEN typeof(t."records") <> 'VARCHAR' THEN TRY_CAST(t."records" AS DOUBLE) END)
         WHEN 1 THEN 'yes'
-        ELSE t."records"::VARCHAR COLLATE C END AS "records",
-      t."seniority" AS "seniority"
-  ) AS c
+        ELSE t."records"::VARCHAR COLLATE C END AS "c.records",
+      t."seniority" AS "c.seniority"
+    FROM "loans" AS t
+  ) AS t
 )
 SELECT
   t.*,
