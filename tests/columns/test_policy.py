@@ -215,6 +215,19 @@ def test_levels_are_ordered_as_listed_or_by_natural_sort(decide, order, levels):
     assert found.predictors["grade"] == Column("grade", "text", levels, ordered=True)
 
 
+@pytest.mark.parametrize(
+    "bands",
+    [
+        ("Under $500", "$500-$999", "$1,000-$9,999", "$10,000+"),
+        ("<5", "5", "6-10", "11 to 20", "over 20"),
+        ("(-inf, -15]", "(-15, -5]", "(-5, 10]", "(10, inf]"),
+    ],
+)
+def test_bands_are_ordered_by_their_numbers(bands):
+    found = in_memory(table(len(bands), band=sorted(bands)), order=["band"])
+    assert found.predictors["band"].categories == bands
+
+
 def test_an_order_must_list_every_level(decide):
     with pytest.raises(TreecompileError, match='holds "C", which its order does not list'):
         decide(table(3, grade=list("ABC")), order=["grade=A,B"])
@@ -263,3 +276,12 @@ def test_a_column_of_which_the_base_knows_no_value_is_named(caplog):
 def test_the_first_column_can_be_ignored_beside_a_number_to_predict(decide):
     frame = table(80, size=np.arange(80) % 5, y=np.arange(80) / 4)
     assert decide(frame, ignore=["x"]).left_out == {"x": "ignored"}
+
+
+@pytest.mark.parametrize("out_of_core", [False, True])
+def test_a_common_word_does_not_make_classes_of_a_price(out_of_core, tmp_path):
+    prices = [n % 100 + 0.5 if n % 3 else "withheld" for n in range(300)]
+    table(300, y=prices).to_csv(path := tmp_path / "prices.csv", index=False)
+    with pytest.raises(TreecompileError, match=r'line 2 .*"y" holds "withheld"'):
+        tc.train(path, out_of_core=out_of_core)
+    assert tc.train(path, out_of_core=out_of_core, strays="missing").is_regression

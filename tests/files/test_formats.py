@@ -22,7 +22,7 @@ from treecompile.columns.schema import Column
 from treecompile.files import source
 from treecompile.files.formats import csv_parser
 from treecompile.files.names import MAX_COLUMNS
-from treecompile.files.opening import open_source
+from treecompile.files.opening import Request, open_source
 from treecompile.files.options import ReadOptions
 
 TABLE = {
@@ -348,3 +348,13 @@ def test_a_row_longer_than_a_block_is_read(file):
 def test_a_row_past_the_limit_is_refused_with_its_line(above, file):
     with pytest.raises(TreecompileError, match=f"line {above.count(chr(10)) + 1}.*over the limit"):
         trained(file(above.encode() + b"x" * 40_000_000))
+
+
+def test_a_file_that_turns_ragged_late_is_still_read_in_batches(file, monkeypatch):
+    monkeypatch.setattr("treecompile.files.formats.csv_parser._BLOCK_BYTES", 2**13)
+    monkeypatch.setattr("treecompile.files.formats.csv_batches.batch_rows", lambda width: 1000)
+    path = file("a,b,c\n" + "1,2,3\n" * 5000 + "100000,200000\n" * 50_000)
+    with open_source(path, ReadOptions(), Request((), streamed=True)) as source:
+        sizes = [len(frame) for frame in source.frames]
+    assert sum(sizes) == 55_000
+    assert max(sizes) < 25_000

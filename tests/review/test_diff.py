@@ -143,3 +143,8 @@ def test_a_sum_of_trees_is_compared_on_rows():
     assert tc.diff(scorecard(), scorecard()).same
     with pytest.raises(tc.TreecompileError, match="--data"):
         tc.diff(loans(), scorecard())
+
+
+def test_labels_of_another_type_are_named():
+    old, new = (replace(loans(), classes=classes) for classes in ((0, 1), (False, True)))
+    assert "The labels were 0 and 1 and are now false and true." in str(tc.diff(old, new))

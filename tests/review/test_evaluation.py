@@ -183,3 +183,8 @@ def test_other_engines_add_up_as_memory_does(name):
         assert tc.evaluate(model, weight="w", **there).scores == pytest.approx(here)
     model = tc.train(applicants().assign(age=lambda rows: rows.age + 9), "price", max_depth=3)
     assert tc.drift(model, **there) == tc.drift(model, frame) and tc.drift(model, frame).moved
+
+
+def test_true_is_the_label_1():
+    model = tc.train({"x": [1, 2, 3, 4], "y": [0, 0, 1, 1]})
+    assert tc.evaluate(model, {"x": [1, 4, 4], "y": [False, True, False]}).accuracy == 2 / 3

@@ -52,8 +52,9 @@ class LabelReader:
         are_text = isinstance(self.labels[0], str)
         if not text.strip() or (not are_text and is_missing_mark(text)):
             return MISSING
-        if not are_text and not (parsed := parse_numbers([text], self._source.notation)).strays:
-            number = float(parsed.numbers[0])
+        if not are_text:
+            parsed = parse_numbers([text], self._source.notation)
+            number = BOOLEAN_CODES.get(fold(text), float(parsed.numbers[0]))
             if number in self.labels:
                 return self.labels.index(number)
         if tidy(text) in self._exact or fold(text) in self._folded:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -141,8 +140,7 @@ def _target(
         numbers = read_amounts(series, source, demands.TARGET)
         inferred = Inferred(Values(Column(name, "number"), numbers))
     else:
-        # --strays must not cost the classes `1, 2, other` their word.
-        strict = replace(source, strays_are_missing=False)
+        strict = target.reading_labels(source, task)
         (inferred,) = _typed([series], strict, spelling, roles.texts)
     if inferred.stray and not source.strays_are_missing:
         raise inferred.stray.error(demands.TARGET.problem)

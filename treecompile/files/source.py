@@ -49,6 +49,8 @@ class Source:
     """The column names as they came, where `frames` has them tidied."""
     notation: Notation = field(default_factory=Notation)
     strays_are_missing: bool = False
+    most_classes: int | None = None
+    """In reading a target: more numbers than this are amounts, however common a word among them."""
     has_total: bool = False
     """Whether a last row of totals was found, and left out."""
     notes: Notes = field(default_factory=Notes)

@@ -70,7 +70,7 @@ def type_file(path: Path, choice: Choice, options: ReadOptions) -> TypedFile:
                     target.check_rows("", 0, 0, source.title)
                 roles, first = choice.roles(frame.columns.tolist(), source.title), frame.iloc[:0]
                 names = [name for name in frame.columns if name not in roles.ignored]
-                strict = replace(source, strays_are_missing=False)
+                strict = target.reading_labels(source, choice.task)
                 sketches = {
                     name: Sketch(
                         name, strict if name == roles.target else source, name in roles.texts

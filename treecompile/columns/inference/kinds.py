@@ -115,7 +115,8 @@ def _are_numbers(series: pd.Series[Any], cells: Cells, parsed: Parsed, source: S
         return True
     are_grades = is_read.sum() <= _FEW_VALUES and _are_whole(parsed)
     are_rare = share <= 0.01 or (share <= 0.1 and numbers_per_word > 1) or numbers_per_word >= 10
-    if are_rare and share < _COMMON_WORDS and not are_grades:
+    are_amounts = source.most_classes is not None and is_read.sum() > source.most_classes
+    if are_rare and (share < _COMMON_WORDS or are_amounts) and not are_grades:
         return True
     if share <= 0.5 or numbers_per_word > 1:
         word = quoted(min(cells.texts[at] for at in parsed.strays))

@@ -13,7 +13,10 @@ from treecompile.files.names import fold
 from treecompile.files.notes import quoted, some
 from treecompile.notices import notice
 
-_NUMBER = re.compile(r"((?:^-)?\d+(?:\.\d+)?)")
+_NUMBER = re.compile(r"((?:^-)?(?:\d{1,3}(?:,\d{3})+(?!\d)|\d+)(?:\.\d+)?|^-inf\b)")
+_BELOW = r"[<≤]|under|below|less than|up to"
+_OPENING = re.compile(rf"(?:({_BELOW})|over|above|more than|[>≥=\[($€£ ])*(?=-?\d|-inf\b)")
+"""What stands before the first number of a band."""
 
 
 def in_order(column: Column, roles: Roles, own_levels: Sequence[str] | None = None) -> Column:
@@ -36,12 +39,13 @@ def in_order(column: Column, roles: Roles, own_levels: Sequence[str] | None = No
 
 
 def naturally_sorted(texts: Sequence[str]) -> list[str]:
-    """`A2` before `A10`, and `<5` before `5-9`."""
+    """`A2` before `A10`, and bands by their numbers: `under $500`, `$500-$999`, `$1,000+`."""
 
-    def key(text: str) -> tuple[list[str | float], bool, str]:
-        parts = _NUMBER.split(fold(text).lstrip("<>=≤≥ "))
-        pieces = [float(part) if at % 2 else part for at, part in enumerate(parts)]
-        return pieces, not text.startswith(("<", "≤")), text
+    def key(text: str) -> tuple[list[str | float], bool, list[str | float], str]:
+        opening = _OPENING.match(folded := fold(text))
+        parts = _NUMBER.split(folded[opening.end() :] if opening else folded)
+        pieces = [float(part.replace(",", "")) if at % 2 else part for at, part in enumerate(parts)]
+        return pieces[:2], not (opening and opening[1]), pieces[2:], text
 
     return sorted(texts, key=key)
 

@@ -1,16 +1,24 @@
 """Whether the target is a class or a number, and the targets that are neither."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from treecompile.columns.options import Task
 from treecompile.columns.policy.choice import Choice
 from treecompile.columns.schema import MAX_CLASSES, Kind, Label
 from treecompile.errors import TreecompileError
 from treecompile.files.notes import quoted
+from treecompile.files.source import Source
 from treecompile.notices import counted, notice
 
 MANY_CLASSES = 30
 _MANY_FRACTIONS = 10
+
+
+def reading_labels(source: Source, task: Task | None) -> Source:
+    """How the target is typed. --strays must not cost the classes `1, 2, other` their word."""
+    most_classes = None if task == "classification" else MANY_CLASSES
+    return replace(source, strays_are_missing=False, most_classes=most_classes)
 
 
 def task_of(kind: Kind, some_values: Sequence[Label], choice: Choice) -> Task:

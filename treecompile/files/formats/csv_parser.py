@@ -55,7 +55,8 @@ def parsed(body: Body, size: int) -> Iterator[tuple[Any, Uneven]]:
     try:
         for block in _blocks(body, schema, uneven, at_once=size == ALL_ROWS):
             held = pa.concat_tables([held, block])
-            while len(held) > size or (len(uneven) > size and len(held)):
+            # Arrow reports uneven rows ahead of their block, so they wait for the rows before them.
+            while len(held) > size or (len(uneven) > size and (len(held) or uneven[0][0] == done)):
                 yield take(size)
     except pa.ArrowInvalid:
         yield take(len(held))

@@ -110,6 +110,9 @@ def schema_notes(old: Model, new: Model) -> list[str]:
             notes.append(f"Columns that only the {age} model reads: {listed(names, 'and')}.")
         if labels := [shown(label) for label in one.classes if label not in other.classes]:
             notes.append(f"Classes that only the {age} model has: {listed(labels, 'and')}.")
+    was, now = ([shown(label) for label in model.classes] for model in (old, new))
+    if old.classes == new.classes and was != now:
+        notes.append(f"The labels were {listed(was, 'and')} and are now {listed(now, 'and')}.")
     for name, kind in kinds[0].items():
         if kinds[1].get(name, kind) != kind:
             notes.append(
