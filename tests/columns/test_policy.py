@@ -285,3 +285,15 @@ def test_a_common_word_does_not_make_classes_of_a_price(out_of_core, tmp_path):
     with pytest.raises(TreecompileError, match=r'line 2 .*"y" holds "withheld"'):
         tc.train(path, out_of_core=out_of_core)
     assert tc.train(path, out_of_core=out_of_core, strays="missing").is_regression
+
+
+@pytest.mark.parametrize("out_of_core", [False, True])
+def test_a_blank_is_no_presence_in_training_or_in_scoring(out_of_core, tmp_path):
+    frame = table(600, referrer=[" " if n % 6 else f"r{n}@example.org" for n in range(600)])
+    frame["y"] = (frame["referrer"] != " ").astype(int)
+    frame.to_csv(path := tmp_path / "visits.csv", index=False)
+    model = tc.train(path, out_of_core=out_of_core)
+    assert model.columns == (Column("referrer", "text", spellings={" ": ""}),)
+    assert model.predict(frame).tolist() == model.predict(path).tolist() == frame["y"].tolist()
+    path.write_text("x,referrer\n1,   \n2,new\n")
+    assert model.predict(path).tolist() == [0, 1]

@@ -39,13 +39,16 @@ class TextMatcher:
 
     def codes(self, series: pd.Series[Any], cells: Cells) -> NDArray[Any]:
         codes = [self._exact.get(text, NEW) for text in cells.texts]
+        tidies = self._source.is_file and self._spelling != "exact"
         if not self._column.categories:
+            if tidies:
+                codes = [NEW if tidy(text) else MISSING for text in cells.texts]
             return cells.coded(codes, 0)
         unknown = [at for at, code in enumerate(codes) if code == NEW]
         if unknown and cells.origin in ("mixed", "boolean", "category") and self._source.typed:
             self._match_other_types(series, cells, unknown, codes)
             unknown = [at for at in unknown if codes[at] == NEW]
-        if self._source.is_file and self._spelling != "exact":
+        if tidies:
             for at in unknown:
                 codes[at] = self._tidied_code(cells.texts[at])
             if self._spelling is None:

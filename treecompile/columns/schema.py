@@ -27,6 +27,11 @@ class Column(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True
         """The values that codes 0, 1, 2, ... stand for."""
         return (False, True) if self.kind == "boolean" else self.categories
 
+    @property
+    def blanks(self) -> dict[str, str]:
+        """The spellings of missing."""
+        return {text: meant for text, meant in self.spellings.items() if not meant}
+
 
 class Distribution(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
     """How a column's values were spread in training, as shares of rows."""

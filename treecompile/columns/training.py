@@ -106,7 +106,8 @@ def _profile(inferred: Inferred) -> Profile:
 
 
 def _presence(values: Values) -> Values:
-    return Values(Column(values.column.name, "text"), np.minimum(values.data, 0).astype(np.int8))
+    column = Column(values.column.name, "text", spellings=values.column.blanks)
+    return Values(column, np.minimum(values.data, 0).astype(np.int8))
 
 
 def _as_known(

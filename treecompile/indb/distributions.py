@@ -50,7 +50,7 @@ def count_cells_in(
 
 def _tests(dialect: Dialect, x: str, column: Column, edges: tuple[float, ...]) -> list[str]:
     category = dialect.category or dialect.text
-    blanks = ", ".join(category(text) for text, meant in column.spellings.items() if not meant)
+    blanks = ", ".join(map(category, column.blanks))
     known = ", ".join(map(category, (*column.categories, *column.spellings)))
     return [
         f"{x} IS NULL" + f" OR {x} IN ({blanks})" * bool(blanks),
@@ -72,8 +72,7 @@ def distributions_in_database(
             rows, _, high = numbers[column.name].occupied()
             edges = edges_of(high, rows)
         # Every category is known here, so the engine need not look them up.
-        blanks = {text: "" for text, meant in column.spellings.items() if not meant}
-        cells.append((cell, Column(column.name, column.kind, spellings=blanks), edges))
+        cells.append((cell, Column(column.name, column.kind, spellings=column.blanks), edges))
     n_rows, counts = count_cells_in(reader.relation, cells, f"{reader.target} IS NOT NULL")
     return {
         column.name: distribution_of(

@@ -10,6 +10,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 import pandas as pd
+from msgspec import structs
 
 from treecompile.columns.inference.kinds import infer
 from treecompile.columns.inference.sketch import CountedCells
@@ -53,7 +54,7 @@ def survey_file(data: Any, choice: Choice, options: ReadOptions) -> Iterator[Sur
         levels = {name: sketch.levels for name, sketch in typed.sketches.items() if sketch.levels}
         spell = partial(_spelt, options.spelling)
         found = survey(relation, choice, spell, levels, comparison(options.spelling))
-        yield _as_in_memory(found, typed)
+        yield _as_in_memory(found, typed, options.spelling)
 
 
 def _create_view(database: Database, path: Path, scratch: str) -> None:
@@ -76,11 +77,21 @@ def _spelt(spelling: Spelling | None, name: str, rows: dict[str, int]) -> Column
     return found.values.column
 
 
-def _as_in_memory(found: SurveyedTable, typed: TypedFile) -> SurveyedTable:
-    """Adds what the typed copy no longer shows: the strays, and labels written as `1.0`."""
+def _as_in_memory(
+    found: SurveyedTable, typed: TypedFile, spelling: Spelling | None
+) -> SurveyedTable:
+    """Adds what the typed copy no longer shows: strays, blanks, and labels written as `1.0`."""
     target, classes = typed.inferred[found.target.name], found.classes
     if found.target.kind == "number" and not (target.is_whole or typed.has_unlabelled):
         classes = tuple(map(float, classes))
     candidates = typed.roles.candidates(typed.names)
     strays = {name: stray for name in candidates if (stray := typed.inferred[name].stray)}
-    return replace(found, classes=classes, strays=strays)
+    predictors = found.predictors
+    if spelling != "exact":
+        predictors = [_with_blanks(c, typed.sketches[c.name].texts) for c in predictors]
+    return replace(found, classes=classes, strays=strays, predictors=predictors)
+
+
+def _with_blanks(column: Column, texts: list[str]) -> Column:
+    blanks = {text: "" for text in texts if text.isspace() and column.kind == "text"}
+    return structs.replace(column, spellings=dict(sorted((column.spellings | blanks).items())))

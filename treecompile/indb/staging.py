@@ -111,7 +111,7 @@ def _is_as_stored(
     if arrow_texts(series) is None and as_categorical(series).dtype != "category":
         is_read = name in (roles.target, roles.group) or roles.insists_on(name)
         return inferred.are_dates and not is_read
-    return name != roles.target or all(map(str.strip, sketch.texts))
+    return all(text.strip() for text in sketch.texts if text or name == roles.target)
 
 
 def stage(path: Path, staged: Path, typed: TypedFile, choice: Choice, options: ReadOptions) -> None:
@@ -119,7 +119,8 @@ def stage(path: Path, staged: Path, typed: TypedFile, choice: Choice, options: R
     with silenced(), _opened(path, choice, options) as source:
         source.marks = typed.source.marks
         tables = (
-            _typed_rows(frame, source, typed, choice) for frame in frames_without_total(source)
+            _typed_rows(frame, source, typed, choice, options.spelling != "exact")
+            for frame in frames_without_total(source)
         )
         first = next(tables)
         with parquet.ParquetWriter(staged, first.schema, compression="lz4") as writer:
@@ -128,7 +129,9 @@ def stage(path: Path, staged: Path, typed: TypedFile, choice: Choice, options: R
                 writer.write_table(table)
 
 
-def _typed_rows(frame: pd.DataFrame, source: Source, typed: TypedFile, choice: Choice) -> Any:
+def _typed_rows(
+    frame: pd.DataFrame, source: Source, typed: TypedFile, choice: Choice, blank_is_missing: bool
+) -> Any:
     roles, lenient = typed.roles, replace(source, strays_are_missing=True)
     labels = frame[roles.target]
     if choice.task == "regression" or typed.type_of(roles.target) == "number":
@@ -145,7 +148,7 @@ def _typed_rows(frame: pd.DataFrame, source: Source, typed: TypedFile, choice: C
             form = time_format(name, typed.sketches[name].texts)
             columns[name] = pa.array(read_times(rows[name], source, form))
         elif name != roles.target:
-            columns[name] = _cells(rows[name], typed.type_of(name), lenient)
+            columns[name] = _cells(rows[name], typed.type_of(name), lenient, blank_is_missing)
     table = pa.table(columns | {roles.target: cells.drop_null()})
     # Rows without a target stay as rows of nulls, to be counted.
     nulls = [pa.nulls(cells.null_count, column.type) for column in table.columns]
@@ -153,7 +156,7 @@ def _typed_rows(frame: pd.DataFrame, source: Source, typed: TypedFile, choice: C
 
 
 def _cells(
-    series: pd.Series[Any], holds: ColumnType, source: Source, blank_is_missing: bool = False
+    series: pd.Series[Any], holds: ColumnType, source: Source, blank_is_missing: bool
 ) -> Any:
     if holds == "number" or holds == "boolean":
         name = str(series.name)
