@@ -11,6 +11,7 @@ from tests.engines import ENGINES, PASSWORD, engine
 from tests.indb.test_training import loaded
 from tests.learn.tables import loans
 from treecompile.api.scoring import Additions, score
+from treecompile.engines.registry import connect
 from treecompile.files.options import ReadOptions
 
 
@@ -69,3 +70,10 @@ def test_from_a_server_to_sql_that_scores_there_without_the_password(tmp_path):
     scored = pd.read_csv(io.StringIO(command("predict", model, source, "--table=new_loans").stdout))
     assert sorted(scored["prediction"]) == sorted(expected)
     assert "600" in command("evaluate", model, source, "--table=loans").stdout
+
+
+def test_a_half_read_result_ends_quietly_with_its_connection():
+    with connect(engine("sqlite").source) as database:
+        chunks = database.chunks("SELECT 1")
+        next(chunks)
+    assert list(chunks) == []

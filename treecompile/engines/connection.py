@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self, TypeVar
+from weakref import WeakSet
 
 from treecompile.engines.addresses import redact
 from treecompile.errors import TreecompileError
@@ -68,6 +69,7 @@ class Database(ABC):
 
     def __init__(self, connection: Any, address: str = "") -> None:
         self.connection, self._address = connection, address
+        self._streams: WeakSet[Iterator[Chunk]] = WeakSet()
 
     @classmethod
     @abstractmethod
@@ -81,6 +83,7 @@ class Database(ABC):
     def chunks(self, sql: str) -> Iterator[Chunk]:
         """The result's column names with some of its rows, at least once."""
         stream = self._chunks(sql)
+        self._streams.add(stream)
         while chunk := self._guarded(lambda: next(stream, None)):
             yield chunk
 
@@ -108,6 +111,11 @@ class Database(ABC):
 
     def close(self) -> None:
         self.connection.close()
+        # A half-read result's cursor went with the connection, and would complain when collected.
+        for stream in list(self._streams):
+            if isinstance(stream, Generator):
+                with suppress(Exception):
+                    stream.close()
 
     def _guarded(self, work: Callable[[], Result]) -> Result:
         try:
