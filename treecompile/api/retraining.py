@@ -33,6 +33,8 @@ def inherited_options(base: Model | None, given: Mapping[str, Any]) -> dict[str,
         options = {"labels_only": training.source == "treecompile", "balance": training.balanced}
     if base.event is not None:
         options["positive"] = base.classes[base.event]
+    if base.threshold is not None:
+        options["threshold"] = base.threshold
     return {k: v for k, v in options.items() if k not in (*given, *reset, *_OF_ONE_RUN)}
 
 
@@ -76,7 +78,7 @@ def is_same_training(base: Model, backend: Backend, options: TrainOptions, rows:
     was, now = map(_of_the_model, (TrainOptions(**inherited_options(base, {})), options))
     if was != now or options.target not in (None, base.target):
         return False
-    if base.training.fingerprint or base.ensemble or not base.classes or options.refresh:
+    if base.training.fingerprint or base.ensemble or not base.classes:
         return base.training.fingerprint == rows
     # The first release kept no fingerprint, but other rows would hardly give every leaf its counts.
     old = BaseTree(base, base.trees[0], backend.schema, keeps_numbers=True)
