@@ -10,7 +10,7 @@ import pandas as pd
 from treecompile import kernels
 from treecompile.columns.distributions import distributions_in_memory
 from treecompile.columns.schema import Column, Distribution
-from treecompile.columns.table import TrainingTable
+from treecompile.columns.table import TrainingTable, Values
 from treecompile.learn.backend import FoldTree
 from treecompile.learn.binning.bins import SAMPLE_ROWS as BIN_SAMPLE
 from treecompile.learn.binning.cells import Array
@@ -22,7 +22,13 @@ from treecompile.learn.memory.grower import Grower
 from treecompile.learn.memory.pairs import with_pairs
 from treecompile.learn.objectives.encoding import encoding_of
 from treecompile.learn.objectives.objective import Objective
-from treecompile.learn.validation.folds import TRAINING_SHARE, deal, deals_to_try, folds_to_try
+from treecompile.learn.validation.folds import (
+    LARGE_TABLE,
+    TRAINING_SHARE,
+    deal,
+    deals_to_try,
+    folds_to_try,
+)
 from treecompile.learn.validation.repeats import SAMPLE_ROWS, Repeats
 
 _WORTH_THREADS = 200_000
@@ -117,9 +123,12 @@ class MemoryBackend(Grower):
         return self._only(~is_late), self._only(is_late)
 
     def distributions(self, columns: Sequence[Column]) -> dict[str, Distribution]:
-        return distributions_in_memory(
-            self.table.features, columns, sample(self.hashes, BIN_SAMPLE)
-        )
+        features, hashes = self.table.features, self.hashes
+        if len(hashes) > 2 * LARGE_TABLE:
+            rows, used = sample(hashes, 2 * LARGE_TABLE), {column.name for column in columns}
+            features = [Values(v.column, v.data[rows]) for v in features if v.column.name in used]
+            hashes = hashes[rows]
+        return distributions_in_memory(features, columns, sample(rehash(hashes, 0), BIN_SAMPLE))
 
     def fingerprint(self) -> int:
         identities = self._identities(self.rows)
