@@ -50,8 +50,10 @@ def one_tree(
     frame, test = generated(rows, **shape), generated(50_000, **shape, seed=1)
     frame = as_categories(frame) if categories else frame
     theirs = lightgbm_tree(frame).predict(as_categories(test.drop(columns="y")))
-    note = scores(tc.train(frame, **ONE_TREE), theirs, test)
-    times = race(lambda: tc.train(frame, **ONE_TREE), lambda: lightgbm_tree(frame), rounds=4)
+    task = "regression" if shape.get("classes") == 0 else "classification"
+    ours = partial(tc.train, frame, task=task, **ONE_TREE)
+    note = scores(ours(), theirs, test)
+    times = race(ours, lambda: lightgbm_tree(frame), rounds=4)
     return Row(f"one depth-10 tree, {rows:,} rows, {work}", "LightGBM", *times, target, note=note)
 
 

@@ -1,6 +1,7 @@
 """Has the engine profile each column, and list the values of text."""
 
 from collections.abc import Sequence
+from typing import get_args
 
 import numpy as np
 
@@ -30,22 +31,33 @@ def profiles_of(
         if profile.holds in ("text", "boolean") or worth_counting(profile):
             to_count.append(name)
         profiles[name] = profile
-    for batch in in_batches(to_count):
-        cells = {f"x{at}": reader.cell(name, kinds[name]) for at, name in enumerate(batch)}
-        facts = ", ".join(
-            f"COUNT({x}) AS n{x}, COUNT(DISTINCT {x}) AS d{x}, MIN({x}) AS l{x}, MAX({x}) AS h{x}"
-            for x in cells
-        )
-        found = reader.fetch(f"SELECT {facts} FROM ({reader.select(cells)}) AS c")
-        by_column = found.to_numpy(object).reshape(-1, 4).tolist()
-        for name, (present, distinct, *ends) in zip(batch, by_column, strict=True):
-            texts = tuple(end for end in ends if isinstance(end, str))
-            profiles[name] = profiles[name]._replace(
-                cells=int(present), distinct=int(distinct), ends=texts
-            )
-            if name not in roles.texts and _holds_dates(reader, name, texts):
-                profiles[name] = profiles[name]._replace(holds="date")
+    for kind in get_args(Kind):
+        for batch in in_batches([name for name in to_count if kinds[name] == kind]):
+            # Several COUNT(DISTINCT) beside the MIN of text would have Spark sort the table.
+            facts = "place, SUM(n) AS cells, COUNT(*) AS kinds, MIN(word) AS low, MAX(word) AS high"
+            counted = _values_counted(reader, batch, kind)
+            found = reader.fetch(f"SELECT {facts} FROM ({counted}) AS c GROUP BY place")
+            by_place = {place: rest for place, *rest in found.to_numpy(object).tolist()}
+            for place, name in enumerate(batch):
+                present, distinct, *ends = by_place.get(place, (0, 0))
+                texts = tuple(end for end in ends if isinstance(end, str))
+                profiles[name] = profiles[name]._replace(
+                    cells=int(present), distinct=int(distinct), ends=texts
+                )
+                if name not in roles.texts and _holds_dates(reader, name, texts):
+                    profiles[name] = profiles[name]._replace(holds="date")
     return list(profiles.values())
+
+
+def _values_counted(reader: Reader, names: Sequence[str], kind: Kind) -> str:
+    """A query for each `word` of the column at each `place`, with its `n` rows."""
+    cells = {f"x{at}": reader.cell(name, kind) for at, name in enumerate(names)}
+    lists = {"place": [str(at) for at in range(len(names))], "word": list(cells)}
+    long = reader.engine.unpivot(lists, [], reader.select(cells))
+    return (
+        f"SELECT place, word, COUNT(*) AS n FROM ({long}) AS long "
+        "WHERE word IS NOT NULL GROUP BY place, word"
+    )
 
 
 def _holds_dates(reader: Reader, name: str, ends: Sequence[str]) -> bool:
@@ -64,13 +76,7 @@ def texts_of(reader: Reader, names: Sequence[str]) -> dict[str, dict[str, int]]:
     """Each text column's values, with their rows."""
     words: dict[str, dict[str, int]] = {name: {} for name in names}
     for batch in in_batches(names):
-        cells = {f"x{at}": reader.cell(name, "text") for at, name in enumerate(batch)}
-        lists = {"place": [str(at) for at in range(len(batch))], "word": list(cells)}
-        long = reader.engine.unpivot(lists, [], reader.select(cells))
-        found = reader.fetch(
-            f"SELECT place, word, COUNT(*) AS n FROM ({long}) AS long "
-            "WHERE word IS NOT NULL GROUP BY place, word"
-        )
+        found = reader.fetch(_values_counted(reader, batch, "text"))
         for place, word, rows in found.itertuples(index=False):
             words[batch[place]][word] = rows
     return words

@@ -52,9 +52,8 @@ class DatabaseBackend:
         return tree
 
     def extend(self, trees: Sequence[NodeArrays], parameters: GrowthParameters) -> list[NodeArrays]:
-        with self._rows.kept() as rows:
-            grower = LevelGrower(Histograms(rows, self.bins), parameters, self._report)
-            return grower.grow(trees, [Part()] * len(trees))
+        grower = LevelGrower(self._histograms, parameters, self._report)
+        return grower.grow(trees, [Part()] * len(trees))
 
     def grow_with_folds(
         self, objective: Objective, parameters: GrowthParameters, for_pruning: bool
@@ -67,7 +66,7 @@ class DatabaseBackend:
             min_impurity=parameters.min_impurity * (share or 1),
         )
         held = [Part(fold, inside=True) for fold in range(1 if share else folds_to_try(n_rows))]
-        with rows.kept("fold", "h") as rows:
+        with rows.kept() as rows:
             histograms = Histograms(rows, self.bins)
             root = histograms.recount([root], [Part()])[0] if rows.share < 1 else root
             start = best_start(histograms, root, objective, parameters) if for_pruning else root

@@ -35,7 +35,7 @@ class Rows:
     relabelling: "tuple[Rows, str, int] | None" = None
     """Other rows, and an output for each that is worked out from their lanes and this column."""
     kept_as: str | None = None
-    """Where the engine holds them for now, with their cells and lanes worked out."""
+    """Where the engine holds them for now, with their cells, lanes, fold and hash worked out."""
 
     @property
     def reader(self) -> Reader:
@@ -61,9 +61,9 @@ class Rows:
         return Rows(self.table, self.schema, encoding, relabelling=(self, output, column))
 
     @contextmanager
-    def kept(self, *names: str) -> Iterator["Rows"]:
+    def kept(self) -> Iterator["Rows"]:
         """The same rows, quicker to scan again if the engine may hold them for a while."""
-        query = self.select(range(len(self.schema)), [*self.lanes, *names])
+        query = self.select(range(len(self.schema)), [*self.lanes, "fold", "h"])
         with self.reader.relation.database.keeping(query) as name:
             yield replace(self, kept_as=name)
 
