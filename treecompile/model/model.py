@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from hashlib import sha256
 from typing import TYPE_CHECKING, Any, Literal
@@ -89,7 +89,7 @@ class Model(Struct, frozen=True, dict=True, omit_defaults=True, forbid_unknown_f
         """Of two classes, the positive one's position: as stored, or else the rarer or later."""
         if len(self.classes) != 2 or self.positive is not None:
             return self.positive
-        return int(not self.class_counts or self.class_counts[1] <= self.class_counts[0])
+        return default_event(self.class_counts) if self.class_counts else 1
 
     @cached_property
     def average(self) -> float | None:
@@ -199,6 +199,11 @@ class Model(Struct, frozen=True, dict=True, omit_defaults=True, forbid_unknown_f
 
     def __repr__(self) -> str:
         return f"<treecompile.Model of {self.target!r}: {self.n_leaves:,} leaves>"
+
+
+def default_event(counts: Sequence[int]) -> int:
+    """Of two classes with these rows, the rarer, or in a tie the later."""
+    return int(counts[1] <= counts[0])
 
 
 def _answer(leaf: Leaf) -> object:

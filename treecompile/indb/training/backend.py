@@ -22,7 +22,12 @@ from treecompile.learn.binning.cells import Array
 from treecompile.learn.growth.node_arrays import NO_ROWS, NodeArrays, lone_leaf
 from treecompile.learn.growth.parameters import GrowthParameters
 from treecompile.learn.objectives.objective import Objective
-from treecompile.learn.validation.folds import TRAINING_SHARE, folds_to_try, growing_share
+from treecompile.learn.validation.folds import (
+    TRAINING_SHARE,
+    first_late_time,
+    folds_to_try,
+    growing_share,
+)
 from treecompile.learn.validation.repeats import SAMPLE_ROWS, Repeats
 
 
@@ -40,9 +45,8 @@ class DatabaseBackend:
 
     def root(self) -> NodeArrays:
         if self._root is None:
-            self._root = self._histograms.recount([lone_leaf(np.empty(0), NO_ROWS)], [Part()])[
-                0
-            ].sums[0]
+            (root,) = self._histograms.recount([lone_leaf(np.empty(0), NO_ROWS)], [Part()])
+            self._root = root.sums[0]
         return lone_leaf(self._root, NO_ROWS)
 
     def recount(self, tree: NodeArrays) -> NodeArrays:
@@ -151,9 +155,7 @@ class DatabaseBackend:
         ).iloc[0]
         n_earlier = int(TRAINING_SHARE * size)
         ranked = f"SELECT latest FROM {times} ORDER BY latest LIMIT 1 OFFSET {n_earlier}"
-        first_late = max(
-            float(self._reader.fetch(ranked)["latest"].iloc[0]), np.nextafter(first, inf)
-        )
+        first_late = first_late_time(first, float(self._reader.fetch(ranked)["latest"].iloc[0]))
         earlier, later = (
             replace(self._rows, period=p) for p in ((-inf, first_late), (first_late, inf))
         )

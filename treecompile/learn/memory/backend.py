@@ -27,6 +27,7 @@ from treecompile.learn.validation.folds import (
     TRAINING_SHARE,
     deal,
     deals_to_try,
+    first_late_time,
     folds_to_try,
 )
 from treecompile.learn.validation.repeats import SAMPLE_ROWS, Repeats
@@ -118,8 +119,7 @@ class MemoryBackend(Grower):
             by_group = pd.Series(times).groupby(self._units())
             times, ranked = by_group.transform("max").to_numpy(), by_group.max().to_numpy()
         ranked = np.sort(ranked)
-        first_late = ranked[int(TRAINING_SHARE * len(ranked))]
-        is_late = times >= first_late if first_late > ranked[0] else times > first_late
+        is_late = times >= first_late_time(ranked[0], ranked[int(TRAINING_SHARE * len(ranked))])
         return self._only(~is_late), self._only(is_late)
 
     def distributions(self, columns: Sequence[Column]) -> dict[str, Distribution]:

@@ -12,6 +12,7 @@ from treecompile.learn.objectives.objective import SMOOTHINGS, Objective
 from treecompile.learn.settings import Mode, Settings
 from treecompile.learn.splits.impurity import Criterion
 from treecompile.model import scores
+from treecompile.model.model import default_event
 from treecompile.model.tree import Leaf
 
 _LEAST_PROBABILITY = 1e-6
@@ -43,7 +44,7 @@ class Classification(Objective):
         totals, self._classes = self.weights(root), settings.classes
         self.threshold, self.event = settings.threshold, settings.positive
         if self.event is None and len(totals) == 2:
-            self.event = int(self.counts(root)[1] <= self.counts(root)[0])
+            self.event = default_event(self.counts(root).tolist())
         self._for_labels = settings.mode is Mode.LABELS
         if settings.balance:
             self.class_weights = totals.mean() / np.where(totals > 0, totals, totals.mean())

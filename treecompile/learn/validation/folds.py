@@ -1,6 +1,6 @@
 """How many folds there are, and which rows each holds."""
 
-from math import ceil
+from math import ceil, inf, nextafter
 
 import numpy as np
 
@@ -26,6 +26,11 @@ def folds_to_try(n_rows: int) -> int:
 
 def deals_to_try(n_rows: int) -> int:
     return 3 if n_rows <= _SMALL_TABLE else 1
+
+
+def first_late_time(earliest: float, at_training_share: float) -> float:
+    """Where the latest fifth begins. Rows of the earliest time are always learnt from."""
+    return max(at_training_share, nextafter(earliest, inf))
 
 
 def growing_share(objective: Objective) -> float | None:
