@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -65,13 +66,15 @@ def capped(table: Path) -> tuple[float, float, list[tuple[str, int, int]], float
 
 def parquet(folder: Path, smaller: Path) -> Iterator[Row]:
     capped(write_parquet(folder / "warm.parquet", 10_000))
-    fewer, _, _, share = capped(smaller)
-    models = []
-    (memory,) = race(lambda: models.append(tc.train(smaller, max_depth=8)), rounds=2)
-    note = f"test accuracy {share:.1%} against {accuracy(models[0]):.1%}"
-    yield Row(
-        "5,000,000 rows of Parquet through DuckDB", "the same in memory", fewer, memory, note=note
-    )
+    for title, options in {"pruned": {}, "unpruned": {"prune": False}}.items():
+        ours, theirs = (
+            partial(tc.train, smaller, max_depth=8, out_of_core=on_disk, **options)
+            for on_disk in (True, False)
+        )
+        note = f"test accuracy {accuracy(ours()):.1%} against {accuracy(theirs()):.1%}"
+        work = f"5,000,000 rows of Parquet through DuckDB, {title}"
+        yield Row(work, "the same in memory", *race(ours, theirs, rounds=3), 0.5, note=note)
+    fewer = capped(smaller)[0]
     more, peak, steps, share = capped(write_parquet(folder / "large.parquet", 50 * MILLION))
     work = "50,000,000 rows of Parquet, capped at 2 GB"
     yield Row(
@@ -111,17 +114,19 @@ def spark(folder: Path, table: Path) -> Iterator[Row]:
         ]
     )
     fitted = {}
-    times = race(
-        lambda: fitted.update(ours=tc.train(rows, "y", max_depth=8, prune=False)),
+    *times, peers = race(
+        lambda: fitted.update(pruned=tc.train(rows, "y", max_depth=8)),
+        lambda: fitted.update(unpruned=tc.train(rows, "y", max_depth=8, prune=False)),
         lambda: fitted.update(theirs=peer.fit(rows)),
-        rounds=2,
+        rounds=3,
     )
     generated(200_000, **SHAPE).to_parquet(folder / "test.parquet")
-    scored = fitted["theirs"].transform(session.read.parquet(str(folder / "test.parquet")))
+    scored = fitted.pop("theirs").transform(session.read.parquet(str(folder / "test.parquet")))
     theirs = scored.where("prediction = y").count() / 200_000
     session.stop()
-    note = f"test accuracy {accuracy(fitted['ours']):.1%} against {theirs:.1%}"
-    yield Row("a depth-8 tree, 5,000,000 rows in local Spark", "MLlib", *times, 2, note=note)
+    for (title, model), time in zip(fitted.items(), times, strict=True):
+        note = f"test accuracy {accuracy(model):.1%} against {theirs:.1%}"
+        yield Row(f"5,000,000 rows in local Spark, {title}", "MLlib", time, peers, 2, note=note)
 
 
 def run(data: Path | None) -> Iterator[Row]:

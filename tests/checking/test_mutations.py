@@ -10,7 +10,8 @@ from msgspec.structs import replace
 import treecompile as tc
 from tests.emit import models
 from tests.emit.targets import write
-from treecompile.columns.table import MISSING, NEW, Table, Values
+from treecompile.columns.schema import MISSING, NEW
+from treecompile.columns.table import Table, Values
 from treecompile.model.tree import Leaf, ThresholdSplit
 
 

@@ -6,7 +6,7 @@ from treecompile.columns.options import ColumnOptions
 from treecompile.columns.policy.choice import Choice
 from treecompile.columns.policy.strays import settle_strays
 from treecompile.columns.read import ReadOptions, read_features, read_training
-from treecompile.columns.table import MISSING, NEW
+from treecompile.columns.schema import MISSING, NEW
 from treecompile.options import keywords_of
 
 

@@ -12,7 +12,7 @@ from tests.learn.tables import EXAMPLES, accuracy, loans
 from treecompile.files import whereabouts
 from treecompile.indb import reading
 from treecompile.indb.training import histograms, levels, rows
-from treecompile.learn.validation import folds
+from treecompile.learn.validation import folds, repeats
 
 ENGINES = ("sqlite", "duckdb", "postgres", "spark")
 each_engine = pytest.mark.parametrize("name", ENGINES)
@@ -93,6 +93,71 @@ def test_a_large_table_is_held_out_by_hash_even_if_its_rows_repeat(name, copies,
     model = tc.train(loaded(name, frame), table="loans")
     assert min(accuracy(model, frame), model.training.accuracy) > 0.99
     assert sum(model.trees[0].counts()[0]) == 4000
+
+
+@pytest.mark.parametrize("out_of_core", [False, True])
+@pytest.mark.parametrize("kinds", [5, 12, 40])
+def test_a_large_table_of_few_different_rows_is_learnt_whole(
+    kinds, out_of_core, monkeypatch, tmp_path
+):
+    monkeypatch.setattr(folds, "_ENOUGH_TO_GROW", 3000)
+    monkeypatch.setattr(repeats, "SAMPLE_ROWS", 500)
+    random = np.random.default_rng(0)
+    kind = random.integers(kinds, size=20_000)
+    y = (kind % 2 == 1) ^ (random.random(20_000) < 0.1)
+    frame = pd.DataFrame({"kind": [f"kind {k}" for k in kind], "y": y})
+    frame.to_parquet(tmp_path / "kinds.parquet")
+    model = tc.train(tmp_path / "kinds.parquet", out_of_core=out_of_core)
+    assert (model.predict(frame) == kind % 2).all()
+    assert model.training.accuracy == pytest.approx(0.9, abs=0.03)
+
+
+@pytest.mark.parametrize("name", ["memory", "duckdb"])
+@pytest.mark.parametrize(("idle_risk", "copies"), [(0.03, 1), (0, 1), (0.03, 2)])
+def test_a_row_that_most_of_the_table_repeats_is_real(name, idle_risk, copies):
+    def customers(n_rows, seed):
+        random = np.random.default_rng(seed)
+        frame = pd.DataFrame(random.normal(size=(n_rows, 4))).add_prefix("x")
+        frame[is_idle := random.random(n_rows) < 0.6] = 1.0
+        leaves = frame["x0"] + random.normal(size=n_rows) > 0
+        return frame.assign(y=np.where(is_idle, random.random(n_rows) < idle_risk, leaves))
+
+    frame, test = pd.concat([customers(5000, 0)] * copies), customers(20_000, 1)
+    data = {"data": frame} if name == "memory" else {"data": loaded(name, frame), "table": "loans"}
+    model = tc.train(**data)
+    assert accuracy(model, test) > 0.865
+    assert model.training.accuracy == pytest.approx(accuracy(model, test), abs=0.015)
+    assert model.training.copies == pytest.approx(5000 * (copies - 1), abs=2)
+
+
+def test_a_few_large_groups_are_not_sampled(monkeypatch):
+    monkeypatch.setattr(folds, "_ENOUGH_TO_GROW", 150)
+    frame = loans(8000).assign(shop=np.arange(8000) % 10)
+    there = tc.train(loaded("duckdb", frame), "y", table="loans", group="shop")
+    assert there.training.validation.rows == 8000
+    assert accuracy(there, frame) > accuracy(tc.train(frame, "y", group="shop"), frame) - 0.005
+
+
+@pytest.mark.parametrize("name", ["file", "sqlite"])
+@pytest.mark.parametrize(
+    "options", [{}, {"min_leaf": 150, "gains": True}, {"time": "day", "weight": "w"}], ids=str
+)
+def test_a_tree_grown_on_a_sample_counts_every_row(name, options, monkeypatch, tmp_path):
+    monkeypatch.setattr(folds, "_ENOUGH_TO_GROW", 600)
+    frame, random = loans(8000), np.random.default_rng(1)
+    frame = frame.assign(amount=random.lognormal(size=8000), day=np.arange(8000) // 400, w=1.0)
+    frame.loc[0, ["seldom", "home", "amount", "w"]] = 2.5, "boat", 1e9, 2.0
+    frame.loc[frame["amount"] > 3, "y"] = "bad"
+    frame.to_parquet(path := tmp_path / "loans.parquet")
+    data = {"data": path, "out_of_core": True}
+    if name != "file":
+        data = {"data": loaded(name, frame), "table": "loans"}
+    model = tc.train(**data, target="y", **options)
+    rules = tc.evaluate(model, frame).rules
+    assert [rule.rows for rule in rules] == [rule.training_rows for rule in rules]
+    assert min(rule.rows for rule in rules) >= options.get("min_leaf", 1)
+    assert accuracy(model, frame) > accuracy(tc.train(frame, "y", **options), frame) - 0.02
+    assert not tc.drift(model, frame).moved
 
 
 @cheap_engines
@@ -215,6 +280,24 @@ def meddle(caplog):
     with caplog.at_level(logging.DEBUG, "treecompile"):
         yield lambda run: logger.addHandler(Meddler(run))
     logger.handlers.clear()
+
+
+def test_spark_releases_what_it_cached_also_on_ctrl_c(meddle, monkeypatch):
+    monkeypatch.setattr(folds, "_ENOUGH_TO_GROW", 200)
+    session = loaded("spark", loans(2000))
+    cache, tables = (
+        session._jsparkSession.sharedState().cacheManager(),
+        session.catalog.listTables(),
+    )
+
+    def interrupt():
+        assert not cache.isEmpty()
+        raise KeyboardInterrupt
+
+    meddle(interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        tc.train(session, table="loans")
+    assert cache.isEmpty() and session.catalog.listTables() == tables
 
 
 @pytest.mark.parametrize(

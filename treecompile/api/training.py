@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Collection, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec
 
 from msgspec.structs import replace
@@ -92,7 +92,7 @@ def _train(
             options=recorded_options(options, base),
             fingerprint=rows,
             version=version(),
-            distributions=backend.distributions(model.columns),
+            distributions=fitted.backend.distributions(model.columns),
         )
         if options.gains:
             print(gains_text(fitted, settings, backend.table_order), end="\n\n")
@@ -121,9 +121,10 @@ def _opened(
     from treecompile.indb.survey import survey_database
     from treecompile.indb.training.backend import DatabaseBackend
 
-    with (
-        survey_database(data, options.table, choice)
-        if in_database
-        else survey_file(data, choice, options) as surveyed
-    ):
-        yield surveyed, DatabaseBackend(surveyed, report)
+    with ExitStack() as stack:
+        surveyed = stack.enter_context(
+            survey_database(data, options.table, choice)
+            if in_database
+            else survey_file(data, choice, options)
+        )
+        yield surveyed, DatabaseBackend(surveyed, report, stack)

@@ -10,8 +10,8 @@ import pandas as pd
 
 from treecompile.checking.rows import Row, to_rows
 from treecompile.columns.features import FeatureReader
-from treecompile.columns.schema import Column
-from treecompile.columns.table import MISSING, NEW, Table
+from treecompile.columns.schema import MISSING, NEW, Column
+from treecompile.columns.table import Table
 from treecompile.files.names import find_columns, fold
 from treecompile.files.notes import quoted, some
 from treecompile.files.options import Spelling

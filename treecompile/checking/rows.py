@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from treecompile.columns.schema import Column
-from treecompile.columns.table import MISSING, NEW, Table, Values, as_floats
+from treecompile.columns.schema import MISSING, NEW, Column
+from treecompile.columns.table import Table, Values, as_floats
 from treecompile.model.tree import Category
 
 Row = tuple[Category | None, ...]

@@ -12,9 +12,8 @@ from numpy.typing import NDArray
 
 from treecompile.columns.inference.kinds import BOOLEAN_CODES
 from treecompile.columns.inference.spelling import comparison, one_letter_error
-from treecompile.columns.schema import Column
+from treecompile.columns.schema import MISSING, NEW, Column
 from treecompile.columns.stand_ins import stand_ins
-from treecompile.columns.table import MISSING, NEW
 from treecompile.files.names import fold, tidy
 from treecompile.files.notes import quoted, some
 from treecompile.files.options import Spelling

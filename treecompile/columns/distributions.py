@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from treecompile.columns.schema import Column, Distribution
-from treecompile.columns.table import MISSING, NEW, Values
+from treecompile.columns.schema import MISSING, NEW, Column, Distribution
+from treecompile.columns.table import Values
 from treecompile.kernels import in_parallel
 
 _QUANTILES = np.array([0.01, 0.1, 0.25, 0.5, 0.75, 0.9, 0.99])
@@ -59,12 +59,12 @@ def count_cells(values: Values, edges: Sequence[float]) -> NDArray[np.int64]:
 
 
 def distribution_of(
-    rows: int, edges: tuple[float, ...], counts: NDArray[np.int64], seen_once: int
+    rows: int, edges: tuple[float, ...], counts: NDArray[np.int64], rare: float
 ) -> Distribution:
-    """`counts` are those of `count_cells`, and `seen_once` the categories with a single row."""
+    """`counts` are those of `count_cells`."""
     missing, _, *at_most = counts.tolist()
     shares = tuple(round(count / max(rows - missing, 1), 5) for count in at_most)
-    return Distribution(rows, round(missing / rows, 5), round(seen_once / rows, 5), edges, shares)
+    return Distribution(rows, round(missing / rows, 5), round(rare, 5), edges, shares)
 
 
 def distributions_in_memory(
@@ -79,7 +79,7 @@ def distributions_in_memory(
             edges = edges_of(*np.unique(some[~np.isnan(some)], return_counts=True))
         elif values.column.categories:
             seen_once = int((np.bincount(data + np.intp(1))[1:] == 1).sum())
-        return distribution_of(len(data), edges, count_cells(values, edges), seen_once)
+        return distribution_of(len(data), edges, count_cells(values, edges), seen_once / len(data))
 
     by_name = {values.column.name: values for values in features}
     chosen = [by_name[column.name] for column in used if column.name in by_name]

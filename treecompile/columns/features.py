@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 
 from treecompile.columns.categories import TextMatcher
 from treecompile.columns.inference.kinds import BOOLEAN_CODES, STRAYS_ARE_MISSING
-from treecompile.columns.schema import Column
-from treecompile.columns.table import MISSING, NEW, Table, Values
+from treecompile.columns.schema import MISSING, NEW, Column
+from treecompile.columns.table import Table, Values
 from treecompile.files.names import find_columns, fold
 from treecompile.files.options import Spelling
 from treecompile.files.source import Source

@@ -9,9 +9,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from treecompile.columns.inference.kinds import BOOLEAN_CODES
-from treecompile.columns.schema import MAX_CLASSES, Column, Label
+from treecompile.columns.schema import MAX_CLASSES, MISSING, Column, Label
 from treecompile.columns.stand_ins import stand_ins
-from treecompile.columns.table import MISSING
 from treecompile.files.names import fold, tidy
 from treecompile.files.source import Source
 from treecompile.files.values.cells import as_text, factorize

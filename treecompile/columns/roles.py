@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from treecompile.columns.features import read_numbers
 from treecompile.columns.inference.times import date_format, seconds
 from treecompile.columns.policy import demands
-from treecompile.columns.table import MISSING
+from treecompile.columns.schema import MISSING
 from treecompile.files.source import Source
 from treecompile.files.values.cells import Cells, as_categorical, as_text
 from treecompile.files.values.numbers import is_missing_mark, is_number, parse_numbers

@@ -1,13 +1,18 @@
 """What a column is. Imports no numeric library, so that reading a model stays quick."""
 
-from typing import Literal
+from typing import Any, Literal
 
 from msgspec import Struct
 
 Kind = Literal["number", "text", "boolean"]
 Label = bool | int | float | str
 
+Holds = Kind | Literal["date", "other"]
+"""What a table's column can be, before training has its say."""
+KINDS: tuple[Kind, ...] = ("number", "text", "boolean")
 MAX_CLASSES = 1_000
+MISSING, NEW = -1, -2
+"""The codes of a cell without a value, and of one that is none of its column's levels."""
 
 
 class Column(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
@@ -26,6 +31,12 @@ class Column(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True
     def levels(self) -> tuple[str | bool, ...]:
         """The values that codes 0, 1, 2, ... stand for."""
         return (False, True) if self.kind == "boolean" else self.categories
+
+    def codes(self) -> dict[Any, int]:
+        """Of each level, in each spelling. The empty string is missing."""
+        codes: dict[Any, int] = {level: code for code, level in enumerate(self.levels)}
+        codes[""] = MISSING
+        return codes | {text: codes[meant] for text, meant in self.spellings.items()}
 
     @property
     def blanks(self) -> dict[str, str]:

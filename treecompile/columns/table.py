@@ -11,9 +11,6 @@ from treecompile.errors import TreecompileError
 from treecompile.files.notes import quoted
 from treecompile.files.values.numbers import as_floats as as_floats
 
-MISSING = -1
-NEW = -2
-
 
 @dataclass(frozen=True)
 class Values:

@@ -25,8 +25,8 @@ from treecompile.columns.roles import (
     read_groups,
     read_times,
 )
-from treecompile.columns.schema import MAX_CLASSES, Column, Label
-from treecompile.columns.table import MISSING, TrainingTable, Values
+from treecompile.columns.schema import MAX_CLASSES, MISSING, Column, Label
+from treecompile.columns.table import TrainingTable, Values
 from treecompile.files.options import Spelling
 from treecompile.files.source import Source
 from treecompile.files.values.cells import Cells

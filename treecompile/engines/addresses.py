@@ -1,5 +1,6 @@
 """Table names and database URLs, and keeping passwords out of messages."""
 
+import os
 import re
 from pathlib import Path
 from urllib.parse import quote, unquote
@@ -54,6 +55,10 @@ def written_parts(table: str) -> list[str]:
     if not (parts := re.findall(rf"({_NAME_PART})(?:\.|\Z)", table)):
         raise TreecompileError("The table's name is empty. Give it as NAME or SCHEMA.NAME.")
     return parts
+
+
+def temporary_name() -> str:
+    return f"treecompile_{os.urandom(16).hex()}"
 
 
 def unquoted(name: str) -> str:

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING, Self
 
 from treecompile.engines import literals
-from treecompile.engines.addresses import database_file
+from treecompile.engines.addresses import database_file, temporary_name
 from treecompile.engines.connection import Chunk, Database, Stored, fetched, kind_of
 from treecompile.engines.dialect import Dialect, Guards
 from treecompile.engines.engine import Checking, Counting, Engine
@@ -58,11 +58,11 @@ class DuckDB(Database):
         if not self._is_own:
             yield None
             return
-        self.rows(f"CREATE TEMP TABLE kept AS {sql}")
+        self.rows(f"CREATE TEMP TABLE {(name := temporary_name())} AS {sql}")
         try:
-            yield "kept"
+            yield name
         finally:
-            self.rows("DROP TABLE kept")
+            self.rows(f"DROP TABLE {name}")
 
     def _frame(self, sql: str) -> pd.DataFrame:
         return self.connection.execute(sql).df()  # type: ignore[no-any-return]
@@ -114,6 +114,6 @@ ENGINE = Engine(
         hash="CAST(hash({}) >> 1 AS BIGINT)",
         seconds="epoch(TRY_CAST({} AS TIMESTAMP))",
         infinity="CAST('Infinity' AS DOUBLE)",
-        position="list_position([{}], {})",
+        position="COALESCE(list_position([{words}], {x}), {absent})",
     ),
 )

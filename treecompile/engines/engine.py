@@ -30,11 +30,13 @@ class Counting:
     seconds: str
     """A date, or text that starts with the year, as seconds since 1970."""
     position: str = ""
-    """Where in a list some text is, from 1, or NULL."""
+    """Where among some `{words}` the text `{x}` is, from 1, or else one past them: `{absent}`."""
     exact_text: str = ""
     """A quicker form than the dialect's, which only the versions that can train have."""
     unpivot: Unpivot = _unnest
     """A row for each position in equally long lists, with some columns of a query beside it."""
+    route: str = "{}"
+    """A CASE that gives each row its node, in the form that the engine runs fastest."""
     max_nodes: int = 1000
     """The most that one query routes rows to."""
 

@@ -133,6 +133,6 @@ ENGINE = Engine(
         hash="hash_record_extended(ROW({}), 1)",
         seconds="CAST(EXTRACT(EPOCH FROM CAST({} AS timestamptz)) AS float8)",
         infinity="CAST('Infinity' AS float8)",
-        position="array_position(ARRAY[{}], {})",
+        position="COALESCE(array_position(ARRAY[{words}], {x}), {absent})",
     ),
 )

@@ -6,9 +6,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from itertools import islice
 from typing import TYPE_CHECKING, Any, Self
-from uuid import uuid4
 
 from treecompile.engines import literals
+from treecompile.engines.addresses import temporary_name
 from treecompile.engines.connection import Chunk, Database, Stored, fetched, kind_of
 from treecompile.engines.dialect import Dialect, Guards
 from treecompile.engines.engine import Checking, Counting, Engine
@@ -63,7 +63,7 @@ class Spark(Database):
 
     @contextmanager
     def keeping(self, sql: str) -> Iterator[str | None]:
-        name, rows = f"treecompile_{uuid4().hex}", self._guarded(lambda: self.connection.sql(sql))
+        name, rows = temporary_name(), self._guarded(lambda: self.connection.sql(sql))
         try:
             rows.cache().createTempView(name)
             yield name
@@ -151,9 +151,12 @@ ENGINE = Engine(
         hash="xxhash64({})",
         seconds="CAST(TRY_CAST({} AS TIMESTAMP) AS DOUBLE)",
         infinity="CAST('Infinity' AS DOUBLE)",
-        position="NULLIF(CAST(array_position(array({}), {}) AS INT), 0)",
+        position="pmod(INT(array_position(array({words}), {x})) - 1, {absent}) + 1",
         exact_text="CAST({x} AS STRING COLLATE UTF8_BINARY)",
         unpivot=_unpivot,
+        # A call that Spark generates no code for, though it never runs, keeps the CASE out of the
+        # counting loop. That then stays the same from level to level, and short enough for the JIT.
+        route="IF(spark_partition_id() < 0, zip_with(array(0), array(0), (a, b) -> a)[0], {})",
         max_nodes=500,
     ),
 )

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Generator, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -19,6 +20,15 @@ _NAME_THE_MARK = "Name the decimal mark: --decimal '.' or --decimal ','"
 
 def batch_rows(n_columns: int) -> int:
     return max(BATCH_CELLS // max(n_columns, 1), 16)
+
+
+def one_ahead(batches: Iterator[Any]) -> Generator[Any, None, None]:
+    """Read the next batch while the caller works on this one."""
+    with ThreadPoolExecutor(1) as reader:
+        coming = reader.submit(next, batches, None)
+        while (batch := coming.result()) is not None:
+            coming = reader.submit(next, batches, None)
+            yield batch
 
 
 @dataclass(frozen=True)

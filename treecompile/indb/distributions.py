@@ -5,13 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from treecompile.columns.distributions import distribution_of, edges_of
-from treecompile.columns.schema import Column, Distribution
+from treecompile.columns.schema import Column
 from treecompile.emit.branches import Test
 from treecompile.emit.sql.guards import Guard
 from treecompile.engines.dialect import Dialect
-from treecompile.indb.numbers import Measured
-from treecompile.indb.reading import Reader
 from treecompile.indb.relation import Relation
 
 _MOST_COLUMNS = 100
@@ -28,9 +25,9 @@ def scoring_cell(relation: Relation, name: str, column: Column) -> str:
 
 
 def count_cells_in(
-    relation: Relation, cells: Cells, where: str = "1 = 1"
+    relation: Relation, cells: Cells, source: str | None = None
 ) -> tuple[int, dict[str, NDArray[np.int64]]]:
-    """The rows, and for each column what `count_cells` gives."""
+    """The rows of the table or of a subquery, and for each column what `count_cells` gives."""
     rows, counts, dialect = 0, {}, relation.dialect
     for start in range(0, len(cells) or 1, _MOST_COLUMNS):
         batch = cells[start : start + _MOST_COLUMNS]
@@ -40,7 +37,7 @@ def count_cells_in(
         listed = ", ".join(f"{sql} AS n{at}" for at, sql in enumerate(["COUNT(*)", *sums]))
         ((rows, *found),) = relation.database.rows(
             f"SELECT {listed} FROM (SELECT {', '.join(named)} "
-            f"FROM {relation.reference} AS t WHERE {where} {dialect.fence}) AS c"
+            f"FROM {source or relation.reference} AS t {dialect.fence}) AS c"
         )
         totals = (int(total or 0) for total in found)
         for (_, column, _), each in zip(batch, tests, strict=True):
@@ -57,26 +54,3 @@ def _tests(dialect: Dialect, x: str, column: Column, edges: tuple[float, ...]) -
         f"{x} NOT IN ({known})" if column.categories else "1 = 0",
         *(f"{x} <= {dialect.threshold(edge)}" for edge in edges),
     ]
-
-
-def distributions_in_database(
-    reader: Reader,
-    columns: Sequence[Column],
-    numbers: dict[str, Measured],
-    seen_once: dict[str, int],
-) -> dict[str, Distribution]:
-    cells = []
-    for column in sorted(columns, key=lambda column: column.name):
-        cell, edges = reader.cell(column.name, column.kind), tuple[float, ...]()
-        if column.kind == "number":
-            rows, _, high = numbers[column.name].occupied()
-            edges = edges_of(high, rows)
-        # Every category is known here, so the engine need not look them up.
-        cells.append((cell, Column(column.name, column.kind, spellings=column.blanks), edges))
-    n_rows, counts = count_cells_in(reader.relation, cells, f"{reader.target} IS NOT NULL")
-    return {
-        column.name: distribution_of(
-            n_rows, edges, counts[column.name], seen_once.get(column.name, 0)
-        )
-        for _, column, edges in cells
-    }

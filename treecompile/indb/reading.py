@@ -12,8 +12,8 @@ from treecompile.engines.engine import Counting
 from treecompile.engines.registry import ENGINES
 from treecompile.errors import TreecompileError
 from treecompile.indb.relation import Relation
-from treecompile.indb.rulers import Ruler
 from treecompile.model.words import listed
+from treecompile.notices import logger
 
 Item = TypeVar("Item")
 _MOST_COLUMNS = 250
@@ -34,7 +34,7 @@ class Reader:
         self.engine = _counting(self.dialect.name)
         self.target = self.cell(target, target_kind)
         self.labelled = f"FROM {relation.reference} AS t WHERE {self.target} IS NOT NULL"
-        self.scans = self.result_bytes = 0
+        self._scans = self._result_bytes = 0
 
     def cell(self, name: str, kind: Kind) -> str:
         """Exact text or a double, and NULL for a missing value. A boolean is 0 or 1."""
@@ -62,9 +62,6 @@ class Reader:
             return f"({'-' * (number < 0)}{self.engine.infinity})"
         return f"({self.dialect.double(float(number))})"
 
-    def bin_of(self, x: str, ruler: Ruler) -> str:
-        return ruler.sql(x, self.literal, self.engine.floor)
-
     def select(self, columns: dict[str, str]) -> str:
         """Named expressions, on the rows that have a target."""
         named = ", ".join(f"{sql} AS {name}" for name, sql in columns.items())
@@ -76,9 +73,14 @@ class Reader:
 
     def fetch(self, sql: str) -> pd.DataFrame:
         frame = self.relation.database.frame(sql)
-        self.scans += 1
-        self.result_bytes += int(frame.memory_usage(index=False, deep=True).sum())
+        self._scans += 1
+        self._result_bytes += int(frame.memory_usage(index=False, deep=True).sum())
         return frame
+
+    def log_scans(self, step: str) -> None:
+        """Those since the last step."""
+        logger.debug("%s: %d scans, %d bytes returned", step, self._scans, self._result_bytes)
+        self._scans = self._result_bytes = 0
 
 
 def in_batches(columns: Sequence[Item]) -> Iterator[Sequence[Item]]:

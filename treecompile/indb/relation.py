@@ -4,9 +4,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import Any
-from uuid import uuid4
 
-from treecompile.engines.addresses import redact
+from treecompile.engines.addresses import redact, temporary_name
 from treecompile.engines.connection import ColumnType, Database, Stored
 from treecompile.engines.dialect import Dialect
 from treecompile.engines.registry import connect, find_engine
@@ -49,7 +48,7 @@ class Relation:
 def open_relation(data: Any, table: str | None) -> Iterator[Relation]:
     if is_spark_frame(data):
         # A temporary view belongs to the session, and is never stored.
-        view = f"treecompile_{uuid4().hex}"
+        view = temporary_name()
         data.createTempView(view)
         try:
             with connect(data.sparkSession) as database:

@@ -19,8 +19,8 @@ from treecompile.columns.inference.sketch import Sketch
 from treecompile.columns.policy import demands, target
 from treecompile.columns.policy.choice import Choice, Roles
 from treecompile.columns.roles import read_amounts, read_times, time_format
-from treecompile.columns.schema import Column
-from treecompile.columns.table import MISSING, as_floats
+from treecompile.columns.schema import MISSING, Column
+from treecompile.columns.table import as_floats
 from treecompile.engines.connection import ColumnType
 from treecompile.files.layout.totals import frames_without_total
 from treecompile.files.opening import open_source

@@ -13,12 +13,10 @@ from treecompile.columns.policy.choice import Choice, Roles
 from treecompile.columns.policy.known import with_known_spellings
 from treecompile.columns.policy.order import in_order
 from treecompile.columns.policy.predictors import choose_predictors
-from treecompile.columns.schema import MAX_CLASSES, Column, Distribution, Kind, Label
+from treecompile.columns.schema import MAX_CLASSES, Column, Kind, Label
 from treecompile.columns.table import Stray
 from treecompile.errors import TreecompileError
 from treecompile.files.notes import Notes, quoted
-from treecompile.indb.distributions import distributions_in_database
-from treecompile.indb.numbers import Measured, survey_numbers
 from treecompile.indb.profiles import profiles_of, texts_of
 from treecompile.indb.reading import Reader
 from treecompile.indb.relation import Relation, open_relation
@@ -42,7 +40,6 @@ class SurveyedTable:
     predictors: list[Column]
     left_out: dict[str, str]
     reader: Reader
-    numbers: dict[str, Measured]
     weight_sql: str | None
     group_sql: str | None
     time_sql: str | None
@@ -54,11 +51,6 @@ class SurveyedTable:
     @property
     def n_rows(self) -> int:
         return int(self.class_counts.sum())
-
-    def distributions(self, used: Sequence[Column]) -> dict[str, Distribution]:
-        names = {column.name for column in used}
-        columns = [column for column in self.predictors if column.name in names]
-        return distributions_in_database(self.reader, columns, self.numbers, self.seen_once)
 
 
 @contextmanager
@@ -88,8 +80,7 @@ def survey(
     weights = None if roles.weight is None else weight_sql(reader, roles.weight)
     times = None if roles.time is None else time_sql(reader, roles.time)
     candidates = {name: kinds[name] for name in roles.candidates(list(kinds))}
-    numbers = survey_numbers(reader, [name for name in candidates if kinds[name] == "number"])
-    profiles, notes = profiles_of(reader, candidates, numbers, roles, int(counts.sum())), Notes()
+    (profiles, listed), notes = profiles_of(reader, candidates, roles, int(counts.sum())), Notes()
     verdict = choose_predictors(profiles, roles, notes)
     notes.flush()
     # A column of numbers that has none cannot be split, even if the user insists on it.
@@ -102,7 +93,8 @@ def survey(
             f"Column {quoted(crowded.name)} has {crowded.distinct:,} different values, over the "
             f"limit of {MAX_CATEGORIES:,} in a database. Leave it out with --ignore."
         )
-    counted = texts_of(reader, [profile.name for profile in worded])
+    listed |= texts_of(reader, [profile.name for profile in worded if profile.name not in listed])
+    counted = {profile.name: listed[profile.name] for profile in worded}
     texts = {}
     for name, rows in counted.items():
         spelt = with_known_spellings(spell(name, rows), roles.known.get(name), spelling_key)
@@ -117,7 +109,6 @@ def survey(
         [texts.get(p.name, Column(p.name, kinds[p.name])) for p in used if p.name not in left_out],
         left_out,
         reader,
-        numbers,
         weights,
         None if group is None else reader.cell(group, kinds[group]),
         times,
@@ -135,19 +126,18 @@ def _target(
     reader: Reader, name: str, kind: Kind, choice: Choice, spell: Speller
 ) -> tuple[Column, tuple[Label, ...], NDArray[np.int64]]:
     cells = f"(SELECT {reader.target} AS y FROM {reader.relation.reference} AS t) AS c"
-    totals = reader.fetch(f"SELECT COUNT(*) AS n, COUNT(y) AS labelled FROM {cells}")
-    n_rows, labelled = totals.to_numpy(np.int64)[0].tolist()
+    found = reader.fetch(f"SELECT y, COUNT(*) AS n FROM {cells} GROUP BY y LIMIT {MAX_CLASSES + 2}")
+    present = found[found["y"].notna()]
+    n_rows, labelled = int(found["n"].sum()), int(present["n"].sum())
+    rows = dict(zip(present["y"].tolist(), present["n"].tolist(), strict=True))
+    if is_cut_short := len(rows) > MAX_CLASSES:
+        totals = reader.fetch(f"SELECT COUNT(*) AS n, COUNT(y) AS labelled FROM {cells}")
+        n_rows, labelled = totals.to_numpy(np.int64)[0].tolist()
     target.check_rows(name, n_rows, labelled, reader.relation.title)
-    if kind == "number":
+    if kind == "number" and (is_cut_short or max(map(abs, rows)) > demands.TARGET.most):
         check_demand(reader.relation, name, reader.target, demands.TARGET)
-    found = reader.fetch(
-        f"SELECT y, COUNT(*) AS n FROM {cells} WHERE y IS NOT NULL GROUP BY y "
-        f"LIMIT {MAX_CLASSES + 1}"
-    )
-    rows = dict(zip(found["y"].tolist(), found["n"].tolist(), strict=True))
     if target.task_of(kind, list(rows), choice) == "regression":
         return Column(name, kind), (), np.array([labelled], np.int64)
-    is_cut_short = len(rows) > MAX_CLASSES
     column = spell(name, rows) if kind == "text" and not is_cut_short else Column(name, kind)
     for spelling, category in column.spellings.items():
         rows[category] = rows.get(category, 0) + rows.pop(spelling, 0)

@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple, Protocol, Self
 
 from treecompile.columns.schema import Column, Distribution
-from treecompile.learn.binning.bins import Bins
 from treecompile.learn.binning.cells import Array
 from treecompile.learn.growth.node_arrays import NodeArrays
 from treecompile.learn.growth.parameters import GrowthParameters
@@ -35,7 +34,6 @@ class Backend(RepeatedRows, Protocol):
     """In name order."""
     table_order: list[str]
     """The same columns' names, as the table has them."""
-    bins: Bins
     encoding: Encoding
 
     def root(self) -> NodeArrays:

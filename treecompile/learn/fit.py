@@ -15,7 +15,7 @@ from treecompile.learn.scorecard.learner import Scorecard
 from treecompile.learn.settings import Mode, Settings
 from treecompile.learn.single_tree import SingleTree
 from treecompile.learn.validation.leaks import leaks
-from treecompile.learn.validation.repeats import Repeats, judge_repeats
+from treecompile.learn.validation.repeats import judge_repeats
 from treecompile.learn.validation.scores import beats_a_constant, suggested_cutoff, validation_of
 from treecompile.model.model import Model
 from treecompile.model.training import FEWEST_ROWS, Training, Validation
@@ -33,10 +33,10 @@ class Fit(NamedTuple):
 def fit(backend: Backend, settings: Settings, base: Model | None, report: Report) -> Fit:
     n_rows = backend.encoding.n_rows
     if settings.mode.prunes or settings.cross_validate:
-        repeats = judge_repeats(backend, len(settings.classes))
+        repeats = judge_repeats(backend, n_rows, len(settings.classes))
         # An unpruned tree is of the rows as given.
         backend = backend.without_copies(
-            repeats if settings.mode.prunes else Repeats(repeats.are_real)
+            repeats if settings.mode.prunes else repeats._replace(copies=None)
         )
     objective = _objective(backend, settings)
     learnt = _learn(backend, objective, settings, base, report)

@@ -9,7 +9,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from treecompile.columns.table import MISSING, Table
+from treecompile.columns.schema import MISSING
+from treecompile.columns.table import Table
 from treecompile.model.rules import rules
 from treecompile.model.tree import Leaf
 from treecompile.model.walk import Walker

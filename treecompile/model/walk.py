@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from treecompile.columns.schema import Column
-from treecompile.columns.table import MISSING, NEW, Table, as_floats
+from treecompile.columns.schema import MISSING, NEW, Column
+from treecompile.columns.table import Table, as_floats
 from treecompile.kernels import in_blocks
 from treecompile.model.tree import Category, GroupSplit, Leaf, Node, Tree
 from treecompile.model.walk_kernels import NO_EXITS, STEP, descend, sweep

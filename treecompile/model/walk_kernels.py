@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from treecompile.columns.table import NEW
+from treecompile.columns.schema import NEW
 from treecompile.kernels import inner, kernel
 
 # One node. `exits` is where its run of next nodes starts: for a threshold they are

@@ -12,8 +12,8 @@ import pandas as pd
 
 from treecompile.columns.inference.spelling import categories_of
 from treecompile.columns.inference.times import are_dates
-from treecompile.columns.schema import Column
-from treecompile.columns.table import MISSING, Stray, Values
+from treecompile.columns.schema import MISSING, Column
+from treecompile.columns.table import Stray, Values
 from treecompile.files.names import fold
 from treecompile.files.notes import quoted
 from treecompile.files.options import Spelling

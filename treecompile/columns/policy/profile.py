@@ -1,8 +1,8 @@
 """The few facts about a column that the policy needs, which either backend can supply."""
 
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
-Holds = Literal["number", "text", "boolean", "date", "other"]
+from treecompile.columns.schema import Holds
 
 
 class Profile(NamedTuple):

@@ -42,13 +42,14 @@ def events_of(model: Model, tree: Tree, dialect: Dialect) -> list[Event]:
     return lower(model, tree, limits)[0].events
 
 
-def rule_case(tree: Tree, columns: Sequence[Column], dialect: Dialect) -> str:
-    """Each row's `leaf.rule`, from clean cells that have the columns' names, written bare.
+def rule_case(
+    tree: Tree, columns: Sequence[Column], cells: Mapping[str, str], dialect: Dialect
+) -> str:
+    """Each row's `leaf.rule`, given SQL for each column's clean cell.
 
-    In those, numbers are doubles, text is exact, booleans are 0 or 1, and only NULL is missing.
+    In those, text is exact, booleans are 0 or 1, and only NULL is missing.
     """
-    syntax = _syntax(replace(dialect, booleans=("0", "1"), threshold=dialect.double))
-    condition = partial(syntax.condition, names={column.name: column.name for column in columns})
+    condition = partial(_syntax(replace(dialect, booleans=("0", "1"))).condition, names=cells)
     events = events_of(Model("", (), tuple(columns), (tree,)), tree, dialect)
     case = Case(events, lambda leaf: (str(leaf.rule), ""))
     return str(macro("sql/case.sql.j2", "case")(case, condition, compact=True))

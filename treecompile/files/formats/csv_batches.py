@@ -2,7 +2,6 @@
 
 import csv
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
@@ -15,7 +14,7 @@ from numpy.typing import NDArray
 from treecompile.files.formats.csv_dialect import CsvFile, open_quote_error
 from treecompile.files.formats.csv_parser import ALL_ROWS, Body, Uneven, parsed
 from treecompile.files.layout.rows import RowFilter
-from treecompile.files.source import batch_rows
+from treecompile.files.source import batch_rows, one_ahead
 from treecompile.files.values.cells import text_bytes
 
 Lines = NDArray[np.int64]
@@ -23,8 +22,9 @@ Lines = NDArray[np.int64]
 
 def read_batches(body: Body, rows: RowFilter, streamed: bool) -> Iterator[pd.DataFrame]:
     """At least one frame, and only one unless `streamed`."""
+    batches: Iterator[tuple[Any, Lines]]
     if streamed:
-        batches = _one_ahead(_tidied(body, rows, batch_rows(len(rows.names))))
+        batches = one_ahead(_tidied(body, rows, batch_rows(len(rows.names))))
     else:
         tables, lines = zip(*_tidied(body, rows, ALL_ROWS), strict=True)
         batches = iter([(pa.concat_tables(tables), np.concatenate(lines))])
@@ -32,15 +32,6 @@ def read_batches(body: Body, rows: RowFilter, streamed: bool) -> Iterator[pd.Dat
         columns = map(pd.arrays.ArrowExtensionArray, table.columns)
         yield pd.DataFrame(dict(zip(rows.names, columns, strict=True)), numbers, copy=False)
     rows.report()
-
-
-def _one_ahead(batches: Iterator[Any]) -> Iterator[Any]:
-    """Parse the next batch while the caller works on this one."""
-    with ThreadPoolExecutor(1) as parser:
-        coming = parser.submit(next, batches, None)
-        while (batch := coming.result()) is not None:
-            coming = parser.submit(next, batches, None)
-            yield batch
 
 
 def _tidied(body: Body, rows: RowFilter, size: int) -> Iterator[tuple[Any, Lines]]:

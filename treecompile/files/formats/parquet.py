@@ -1,7 +1,7 @@
 """Parquet, whole or in batches."""
 
 from collections.abc import Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from pathlib import Path
 
 import pandas as pd
@@ -10,7 +10,7 @@ import pyarrow
 from treecompile.errors import TreecompileError
 from treecompile.files.names import check_names
 from treecompile.files.options import ReadOptions
-from treecompile.files.source import Request, Source, batch_rows
+from treecompile.files.source import Request, Source, batch_rows, one_ahead
 
 
 def open_parquet(
@@ -26,7 +26,8 @@ def open_parquet(
             streamed = request.streamed and file.metadata.num_rows
             size = batch_rows(len(names))
             first_row = 1
-            for batch in file.iter_batches(size, columns=names) if streamed else [file.read(names)]:
+            batches = one_ahead(file.iter_batches(size, columns=names))
+            for batch in stack.enter_context(closing(batches)) if streamed else [file.read(names)]:
                 # Arrow's own types go back out unchanged when the rows are written again.
                 types = pd.ArrowDtype if request.streamed else None
                 frame = batch.to_pandas(

@@ -1,26 +1,21 @@
 """Has the engine add up rows by (node, column, bin, output), for many nodes in one scan."""
 
 from collections.abc import Iterator, Sequence
-from functools import cached_property
 from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from treecompile.columns.schema import Column
-from treecompile.columns.table import MISSING
 from treecompile.indb.reading import TableChanged, in_batches
+from treecompile.indb.training.binning import Binning
 from treecompile.indb.training.routes import slot_sql
-from treecompile.indb.training.rows import Rows, is_presence
-from treecompile.learn.binning.bins import Bins, codes_of, lay_out
-from treecompile.learn.binning.cells import Array, describe
+from treecompile.indb.training.rows import Rows
+from treecompile.learn.binning.cells import Array
 from treecompile.learn.growth.node_arrays import NodeArrays
 
 MOST_CELLS = 3_000_000
 """In one query's histograms."""
-_MOST_CODED = 32
-"""So few categories are quicker turned to codes than grouped as text."""
 
 
 class Place(NamedTuple):
@@ -37,36 +32,25 @@ class Part(NamedTuple):
     inside: bool = False
 
 
-def bins_of(rows: Rows) -> Bins:
-    numbers = rows.table.numbers
-    spans = [
-        (numbers[column.name].low, numbers[column.name].high)
-        if column.kind == "number"
-        else (codes_of(column),) * 2
-        for column in rows.schema
-    ]
-    return lay_out(describe(rows.schema), spans, 0)
-
-
 class Histograms:
-    def __init__(self, rows: Rows, bins: Bins) -> None:
-        self.rows, self.bins, self._reader, self._schema = rows, bins, rows.reader, rows.schema
+    def __init__(self, rows: Rows, binning: Binning) -> None:
+        self.rows, self.binning, self._reader = rows, binning, rows.reader
         # One more than there are, so that a target that was not there before shows up.
         self._outputs = max(rows.encoding.n_classes, 1) + 1
-        self._starts = bins.columns["first_bin"].tolist()
 
     def of_nodes(
         self, trees: Sequence[NodeArrays], parts: Sequence[Part], places: Sequence[Place]
     ) -> Iterator[tuple[Place, Array]]:
         """Each place's sums by bin. No place may lie below another."""
-        unused = np.isnan(self.bins.low)
-        unused[self._starts] = False
+        bins = self.binning.bins
+        unused, starts = np.isnan(bins.low), bins.columns["first_bin"]
+        unused[starts] = False
         for batch, sums in self._batches(places, len(unused)):
-            for columns in in_batches(range(len(self._schema))):
+            for columns in in_batches(range(len(self.rows.schema))):
                 self._add_up(trees, parts, batch, columns, sums)
             for place, found in zip(batch, sums, strict=True):
                 histogram = np.ascontiguousarray(found[:, :-1]).reshape(len(unused), -1)
-                totals = np.add.reduceat(histogram, self._starts)
+                totals = np.add.reduceat(histogram, starts)
                 if histogram[unused].any() or (totals != trees[place.tree].sums[place.node]).any():
                     raise TableChanged
                 yield place, histogram
@@ -109,9 +93,10 @@ class Histograms:
         _, n_bins, n_outputs, n_lanes = sums.shape
         base, lanes = f"((slot - 1) * {n_bins * n_outputs} + y)", self.rows.lanes
         lists = {
-            "cell": [f"{base} + ({self._bin_sql(at)}) * {n_outputs}" for at in columns] or [base]
+            "cell": [f"{base} + ({self.binning.bin_sql(at)}) * {n_outputs}" for at in columns]
+            or [base]
         }
-        texts = [at for at in columns if self._is_worded(self._schema[at])]
+        texts = [at for at in columns if self.binning.is_worded(at)]
         if texts:
             lists["word"] = [f"x{at}" if at in texts else "NULL" for at in columns]
         keys = ", ".join(lists)
@@ -126,7 +111,7 @@ class Histograms:
         if texts:
             worded = np.flatnonzero(found["word"].notna())
             starts = cells[worded] // n_outputs % n_bins
-            known, codes = self._vocabulary
+            known, codes = self.binning.vocabulary
             at = known.get_indexer(pd.MultiIndex.from_arrays([starts, found["word"].iloc[worded]]))
             if (at < 0).any():
                 raise TableChanged
@@ -151,9 +136,8 @@ class Histograms:
         read, routes, slots, folds = set(columns), [], [], []
         for at, numbered in groupby(enumerate(places, 1), key=lambda pair: pair[1].tree):
             by_node = {place.node: slot for slot, place in numbered}
-            routes.append(
-                f"{slot_sql(reader, trees[at], by_node, self._schema, self.bins)} AS s{at}"
-            )
+            route = reader.engine.route.format(slot_sql(self.binning, trees[at], by_node))
+            routes.append(f"{route} AS s{at}")
             read.update(trees[at].nodes["column"][trees[at].splits()].tolist())
             fold, inside = parts[at]
             if fold is None:
@@ -169,35 +153,3 @@ class Histograms:
         )
         copies = reader.engine.unpivot({"slot": slots}, kept, f"SELECT * FROM {routed} AS routed")
         return f"SELECT * FROM ({copies}) AS copies WHERE slot > 0"
-
-    def _is_worded(self, column: Column) -> bool:
-        """Whether the engine groups by the text itself."""
-        is_short = len(column.categories) <= _MOST_CODED and not column.spellings
-        return bool(column.categories) and not (is_short and self._reader.engine.position)
-
-    def _bin_sql(self, at: int) -> str:
-        """Among the bins of all columns. A word is added to this afterwards."""
-        column, start, x = self._schema[at], self._starts[at], f"x{at}"
-        if column.kind == "number":
-            return f"{start} + {self._reader.bin_of(x, self.rows.table.numbers[column.name].ruler)}"
-        if column.kind == "boolean":
-            return f"{start} + COALESCE({x} + 1, 0)"
-        if self._is_worded(column):
-            return str(start)
-        words = ", ".join(map(self._reader.dialect.text, column.categories))
-        # Text that the survey did not see lands in the next column, whose totals then fail.
-        position, unseen = self._reader.engine.position.format(words, x), len(column.categories) + 1
-        code = "1" if is_presence(column) else f"COALESCE({position}, {unseen})"
-        return f"{start} + CASE WHEN {x} IS NULL THEN 0 ELSE {code} END"
-
-    @cached_property
-    def _vocabulary(self) -> tuple[pd.MultiIndex, Array]:
-        """Each (column's first bin, word) that the survey saw, and its code."""
-        codes: dict[tuple[int, str], int] = {}
-        for start, column in zip(self._starts, self._schema, strict=True):
-            codes[start, ""] = MISSING
-            codes |= {(start, word): code for code, word in enumerate(column.categories)}
-            codes |= {
-                (start, text): codes[start, meant] for text, meant in column.spellings.items()
-            }
-        return pd.MultiIndex.from_tuples(list(codes)), np.array(list(codes.values()))

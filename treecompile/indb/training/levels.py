@@ -16,7 +16,7 @@ from treecompile.learn.histograms.sums import Targets
 from treecompile.learn.splits.best_split import ANY_COLUMN, PROGRESS, room_for_a_split
 from treecompile.learn.splits.entropy import X_LOG_X
 from treecompile.learn.splits.impurity import impurities
-from treecompile.notices import counted, logger
+from treecompile.notices import counted
 
 _KEPT_CELLS = 8_000_000
 """Of parents' histograms, kept so that the larger child need not be added up."""
@@ -33,7 +33,7 @@ class LevelGrower:
         self, histograms: Histograms, parameters: GrowthParameters, report: Report
     ) -> None:
         self._histograms, self._parameters, self._report = histograms, parameters, report
-        self._work = new_workspace(histograms.bins, histograms.rows.encoding.width)
+        self._work = new_workspace(histograms.binning.bins, histograms.rows.encoding.width)
 
     def grow(
         self, starts: Sequence[NodeArrays], parts: Sequence[Part], narrow: bool = False
@@ -50,12 +50,12 @@ class LevelGrower:
             self._report(f"level {depth}, counting {counted(len(level), 'node')}")
             limits = [self._narrowed(tree) if narrow else self._parameters for tree in trees]
             level, siblings = self._grow_level(trees, parts, limits, level, siblings)
-            log_scans(self._histograms, f"level {depth}")
+            self._histograms.rows.reader.log_scans(f"level {depth}")
         return trees
 
     def stump(self, leaf: NodeArrays, histogram: Array, column: int = ANY_COLUMN) -> NodeArrays:
         """The leaf's best split, or the leaf alone if the parameters allow none."""
-        bins, depth = self._histograms.bins, int(leaf.nodes["depth"][0])
+        bins, depth = self._histograms.binning.bins, int(leaf.nodes["depth"][0])
         parameters = self._parameters._replace(max_depth=min(self._parameters.max_depth, depth + 1))
         room = room_for_a_split(bins, parameters)
         tree, progress = leaf.with_room(*room), np.array([(1, 0, 1)], PROGRESS)
@@ -109,9 +109,3 @@ class LevelGrower:
                 below += [Place(at, offset + child) for child in wanted]
         trees[:] = [tree.with_subtrees(own) for tree, own in zip(trees, stumps, strict=True)]
         return below, kept
-
-
-def log_scans(histograms: Histograms, step: str) -> None:
-    reader = histograms.rows.reader
-    logger.debug("%s: %d scans, %d bytes returned", step, reader.scans, reader.result_bytes)
-    reader.scans = reader.result_bytes = 0

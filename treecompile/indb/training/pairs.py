@@ -38,10 +38,10 @@ def best_start(
 def _opening(
     histograms: Histograms, root: NodeArrays, objective: Objective, parameters: GrowthParameters
 ) -> NodeArrays | None:
-    rows, reader, bins = histograms.rows, histograms.rows.reader, histograms.bins
+    rows, reader, binning = histograms.rows, histograms.rows.reader, histograms.binning
     ((_, histogram),) = histograms.of_nodes([root], [Part()], [Place(0, 0)])
     questions = _questions(histograms, root, objective.rows(histogram))
-    asked = [slot_sql(reader, stump, {1: 1}, rows.schema, bins) for stump in questions]
+    asked = [slot_sql(binning, stump, {1: 1}) for stump in questions]
     columns = [int(stump.nodes["column"][0]) for stump in questions]
     is_hit = f"y = {objective.counts(root.sums).argmax()}"
     if not rows.encoding.n_classes:
@@ -67,7 +67,9 @@ def _opening(
     ) is None:
         return None
     # Where two columns interact, the outcome flipped on one side of either is a split of the other.
-    flipped = Histograms(rows.relabelled(f"({hit} + {asked[pair[1]]}) % 2", columns[pair[1]]), bins)
+    flipped = Histograms(
+        rows.relabelled(f"({hit} + {asked[pair[1]]}) % 2", columns[pair[1]]), binning
+    )
     (root,) = flipped.recount([root], [Part()])
     ((_, histogram),) = flipped.of_nodes([root], [Part()], [Place(0, 0)])
     plain = parameters._replace(criterion=Criterion(True, 1, np.ones(2)), min_impurity=0.0)
@@ -78,14 +80,13 @@ def _opening(
 
 def _questions(histograms: Histograms, root: NodeArrays, rows_by_bin: Array) -> list[NodeArrays]:
     """Stumps whose first branch takes numbers up to a quartile, or the category found there."""
-    bins, questions = histograms.bins, []
+    bins, questions = histograms.binning.bins, []
     quarters = (1, 2, 3) if 3 * len(bins.columns) <= _MOST_QUESTIONS else (2,)
     for at, column in enumerate(bins.columns[:_MOST_QUESTIONS]):
         first = column["first_bin"] + 1
         so_far = rows_by_bin[first : first + column["n_bins"] - 1].cumsum()
-        for mark in np.unique(
-            np.searchsorted(so_far, so_far[-1] * np.array(quarters) / 4)
-        ).tolist():
+        marks = np.unique(np.searchsorted(so_far, so_far[-1] * np.array(quarters) / 4))
+        for mark in marks.tolist() if so_far[-1] else ():
             stump = root.with_room(2, 0)._replace(categories=np.array([(mark, 0)], CATEGORY))
             node = stump.nodes[0]
             node["column"], node["first_child"], node["n_children"] = at, 1, 2

@@ -10,7 +10,7 @@ from treecompile.indb.reading import Reader
 from treecompile.indb.survey import SurveyedTable
 from treecompile.learn.objectives.encoding import WEIGHT_STEPS, Encoding, dispersion
 from treecompile.learn.validation.folds import LARGE_TABLE, N_FOLDS
-from treecompile.learn.validation.repeats import Repeats
+from treecompile.learn.validation.repeats import ONCE, Repeats
 
 _SHARES = 2**20
 """A sample takes so many of these parts of the range of a hash."""
@@ -35,7 +35,7 @@ class Rows:
     relabelling: "tuple[Rows, str, int] | None" = None
     """Other rows, and an output for each that is worked out from their lanes and this column."""
     kept_as: str | None = None
-    """Where the engine holds them for now, with their cells, lanes, fold and hash worked out."""
+    """Where the engine holds them for now, already worked out."""
 
     @property
     def reader(self) -> Reader:
@@ -61,11 +61,17 @@ class Rows:
         return Rows(self.table, self.schema, encoding, relabelling=(self, output, column))
 
     @contextmanager
-    def kept(self) -> Iterator["Rows"]:
-        """The same rows, quicker to scan again if the engine may hold them for a while."""
-        query = self.select(range(len(self.schema)), [*self.lanes, "fold", "h"])
+    def kept(self, names: Sequence[str], cells: Sequence[str] = ()) -> Iterator["Rows"]:
+        """The same rows, quicker to scan again if the engine may hold them for a while.
+
+        Of their `names` only these remain. `cells` is what to hold in place of the cells.
+        """
+        names = [*self.lanes, *names]
+        query = self.select(range(len(self.schema)), names)
+        if cells:
+            query = f"SELECT {', '.join([*cells, 'y', *names])} FROM ({query}) AS r"
         with self.reader.relation.database.keeping(query) as name:
-            yield replace(self, kept_as=name)
+            yield self if name is None else replace(self, kept_as=name)
 
     def select(self, columns: Collection[int], names: Sequence[str] = (), **more: str) -> str:
         """These cells, `y`, the other `names`, and `more` expressions on the table itself."""
@@ -78,7 +84,8 @@ class Rows:
             return f"SELECT {', '.join([*cells, 'y', *names])} FROM {self.kept_as}"
         table, hashed = self.table, self.reader.engine.hashed
         needs_time = self.period is not None or "latest" in names
-        needs_turn = self.repeats.copies is not None or self.repeats.are_real
+        real_from = self.repeats.real_from
+        needs_turn = self.repeats.copies is not None or real_from < ONCE
         needs_unit = needs_time or self.share < 1 or bool({"fold", "unit"} & {*names})
         roles = {"w": table.weight_sql, "g": table.group_sql, "moment": table.time_sql}
         raw = cells | {"y": self._label(), "outcome": self.reader.target}
@@ -94,9 +101,12 @@ class Rows:
         if self.repeats.copies is not None or (needs_turn and needs_unit):
             order = ", ".join([name for name in ("moment", "g", "w") if name in raw] or ["h"])
             turn = f"ROW_NUMBER() OVER (PARTITION BY h, outcome ORDER BY {order}) - 1"
+            some_are_real = 1 < real_from < ONCE
+            query = add("alike", "COUNT(*) OVER (PARTITION BY h)" if some_are_real else "1")
             query = add("turn", turn, self._is_no_copy())
         if needs_unit:
-            unit = hashed(["h", "outcome", "turn"]) if self.repeats.are_real else "h"
+            apart = f"CASE WHEN alike >= {real_from} THEN {hashed(['h', 'outcome', 'turn'])}"
+            unit = f"{apart} ELSE h END" if real_from < ONCE else "h"
             grouped = f"CASE WHEN g IS NULL THEN {unit} ELSE {hashed(['g'])} END"
             sampled = f"unit % {_SHARES} < {round(self.share * _SHARES)}" * (self.share < 1)
             query = add("unit", grouped if "g" in raw else unit, sampled)
@@ -132,8 +142,12 @@ class Rows:
     def _is_no_copy(self) -> str:
         if self.repeats.copies is None:
             return ""
-        arms = " ".join(f"WHEN {at} THEN {n}" for at, n in enumerate(self.repeats.copies.tolist()))
-        return f"turn % (CASE y {arms} ELSE 1 END) = 0"
+        of_others, of_real = (
+            f"CASE y {' '.join(f'WHEN {at} THEN {n}' for at, n in enumerate(copies))} ELSE 1 END"
+            for copies in self.repeats.copies.tolist()
+        )
+        is_real = f"alike >= {self.repeats.real_from}"
+        return f"turn % (CASE WHEN {is_real} THEN {of_real} ELSE {of_others} END) = 0"
 
     def _lanes_sql(self) -> dict[str, str]:
         """As `Encoding.targets` has them."""

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from treecompile.columns.schema import Column
-from treecompile.columns.table import MISSING, Values, as_floats
+from treecompile.columns.schema import MISSING, Column
+from treecompile.columns.table import Values, as_floats
 from treecompile.kernels import inner
 from treecompile.learn.intrinsics import load
 

@@ -30,7 +30,7 @@ from treecompile.learn.validation.folds import (
     first_late_time,
     folds_to_try,
 )
-from treecompile.learn.validation.repeats import SAMPLE_ROWS, Repeats
+from treecompile.learn.validation.repeats import ONCE, SAMPLE_ROWS, Repeats
 
 _WORTH_THREADS = 200_000
 """Cells. A smaller tree is grown sooner than it is shared out."""
@@ -45,7 +45,8 @@ class MemoryBackend(Grower):
             features, self.encoding.targets(table.labels, table.weights), self.encoding.width
         )
         self.rows = np.arange(len(table.labels), dtype=np.uint32)
-        self._repeats_are_real = False
+        self._are_real: Array | None = None
+        """By row of the table: whether it is held out apart from its equals."""
 
     def root(self) -> NodeArrays:
         return self.leaf(self.rows)
@@ -88,8 +89,8 @@ class MemoryBackend(Grower):
             for node in tree.splits().tolist()
         }
 
-    def repeats(self) -> pd.DataFrame:
-        rows = self.rows[sample(_at(self.hashes, self.rows), SAMPLE_ROWS)]
+    def repeats(self, one_in: int) -> pd.DataFrame:
+        rows = self.rows[sample(_at(self.hashes, self.rows), len(self.rows) // one_in)]
         _, first, times = np.unique(self._identities(rows), return_index=True, return_counts=True)
         _, kind = np.unique(self.hashes.take(rows[first]), return_inverse=True)
         alike = np.bincount(kind, times)[kind]
@@ -106,10 +107,15 @@ class MemoryBackend(Grower):
 
     def without_copies(self, repeats: Repeats) -> Self:
         kept = self._only(slice(None))
-        kept._repeats_are_real = repeats.are_real
+        are_real = np.full(len(self.rows), repeats.real_from == 1)
+        if 1 < repeats.real_from < ONCE:
+            kinds = pd.factorize(self.hashes)[0]
+            are_real = np.bincount(kinds)[kinds] >= repeats.real_from
+        kept._are_real = are_real if repeats.real_from < ONCE else None
         if repeats.copies is None:
             return kept
-        return kept._only(self._turns() % repeats.copies[self.targets.outputs[self.rows]] == 0)
+        copies = repeats.copies[are_real.view(np.int8), self.targets.outputs]
+        return kept._only(self._turns() % copies == 0)
 
     def by_time(self) -> tuple[Self, Self]:
         assert self.table.times is not None
@@ -165,8 +171,9 @@ class MemoryBackend(Grower):
     def _units(self) -> Array:
         """Rows with the same hash here are held out together."""
         units = _at(self.hashes, self.rows)
-        if self._repeats_are_real:
-            units = rehash(rehash(self._identities(self.rows), 0), self._turns())
+        if self._are_real is not None:
+            apart = rehash(rehash(self._identities(self.rows), 0), self._turns())
+            units = np.where(_at(self._are_real, self.rows), apart, units)
         if self.table.groups is None:
             return units
         groups = self.table.groups[self.rows]

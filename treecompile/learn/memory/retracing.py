@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from treecompile.columns.table import MISSING
+from treecompile.columns.schema import MISSING
 from treecompile.learn.growth.node_arrays import CATEGORY, NodeArrays
 from treecompile.learn.memory.grower import Grower
 

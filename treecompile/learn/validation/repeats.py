@@ -12,8 +12,13 @@ from treecompile.model.training import FEWEST_ROWS
 
 SAMPLE_ROWS = 50_000
 """Repeats are judged on about this many rows, chosen so that equal ones come together."""
+_UNEVEN = 0.02
+"""A sample that is further from its share of the rows has missed, or caught, a common row."""
+_FEWEST_DIFFERENT = 1000
+_COMMON_SHARE, _COMMON_ROWS = 0.02, 30
+"""Predictors that so many rows share, as idle customers do, are what new rows will have too."""
 ONCE = 2**30
-"""As a number of copies: more than any row has, so that one of each is kept."""
+"""More rows than are ever equal. As a number of copies, it keeps one of each."""
 
 _FEW_REPEATS = 0.1
 """Of a class's rows. Fewer move no rate much, and are only held out together."""
@@ -32,18 +37,19 @@ _MOST_TWIN_COLUMNS = 40
 
 
 class Repeats(NamedTuple):
-    are_real: bool = False
-    """Whether equal rows may be held out apart, since new rows would repeat them too."""
+    real_from: int = ONCE
+    """Where so many rows have equal predictors, new rows will too. They are held out apart."""
     copies: Array | None = None
-    """By class: how many equal rows stand for one."""
+    """How many equal rows stand for one: by class, first among other rows and then among those."""
 
 
 class RepeatedRows(Protocol):
-    bins: Bins
+    @property
+    def bins(self) -> Bins: ...
 
-    def repeats(self) -> pd.DataFrame:
-        """Of a sample's different rows, `n` have this `label`, occur this many `times`, and share
-        their predictors with `alike` rows in all. Where the target is a number, the label is 0.
+    def repeats(self, one_in: int) -> pd.DataFrame:
+        """Of about one in so many different rows, `n` have this `label`, occur this many `times`,
+        and share their predictors with `alike` rows in all. For a number, the label is 0.
         """
 
     def twin_share(self, column: int) -> float:
@@ -62,6 +68,11 @@ class _Sample:
 
     def by_class(self, amounts: Array) -> Array:
         return np.bincount(self.label, amounts, max(self.n_classes, 1))
+
+    def usual_times(self) -> int:
+        """The median of a different row's repeats, in the class where that is greatest."""
+        classes = (self.label == at for at in np.flatnonzero(self.different))
+        return max(int(np.median(self.times[own].repeat(self.n[own]))) for own in classes)
 
     def conflicts(self) -> float:
         """How often rows with equal predictors differ in outcome, against how often any do."""
@@ -82,26 +93,46 @@ class _Sample:
         return copies
 
 
-def judge_repeats(rows: RepeatedRows, n_classes: int) -> Repeats:
-    sample = _Sample(rows.repeats(), n_classes)
+def sampled_one_in(n_rows: int) -> int:
+    return max(n_rows // SAMPLE_ROWS, 1)
+
+
+def judge_repeats(rows: RepeatedRows, n_rows: int, n_classes: int) -> Repeats:
+    found = rows.repeats(one_in := sampled_one_in(n_rows))
+    is_uneven = abs(found["n"] @ found["times"] * one_in / n_rows - 1) > _UNEVEN
+    if one_in > 1 and (is_uneven or found["n"].sum() < _FEWEST_DIFFERENT):
+        found = rows.repeats(one_in := 1)
+    sample = _Sample(found, n_classes)
+    are_real, copies = _verdict(rows, sample, one_in)
+    common = max(int(_COMMON_SHARE * n_rows), _COMMON_ROWS, _MANY_REPEATS * sample.usual_times())
+    real_from, of_real = 1 if are_real else ONCE, copies
+    if not are_real and sample.alike.min() < common <= sample.alike.max():
+        rest = _Sample(found[found["alike"] < common], n_classes)
+        real_from, copies = common, _verdict(rows, rest, one_in)[1]
+        # Of a common row, resampling made as many copies as it did of any other.
+        on_average = np.rint(rest.totals / np.maximum(rest.different, 1)).clip(1).astype(np.int64)
+        of_real = np.where(copies == ONCE, on_average, copies)
+    return Repeats(real_from, np.array([copies, of_real]) if copies.max() > 1 else None)
+
+
+def _verdict(rows: RepeatedRows, sample: _Sample, one_in: int) -> tuple[bool, Array]:
+    """Whether the repeats are real, and by class how many equal rows stand for one."""
     totals, n_different = sample.totals, sample.n.sum()
+    no_copies = np.ones(len(totals), np.int64)
     if (totals - sample.different <= _FEW_REPEATS * totals).all():
-        return Repeats()
+        return False, no_copies
     conflicts = sample.conflicts()
-    fills_the_space = 2 * (sample.rows / sample.alike).sum() >= _possible_rows(rows.bins)
+    fills_the_space = 2 * one_in * (sample.rows / sample.alike).sum() >= _possible_rows(rows.bins)
     # In a short table of counts, a common factor is chance or rounding.
     if (fills_the_space and not conflicts) or (conflicts and n_different < FEWEST_ROWS):
-        return Repeats(are_real=True)
-    factors = sample.copies()
-    copies = factors if factors.max() > 1 else None
-    seen = sample.by_class(sample.rows * (sample.alike > factors[sample.label]))
+        return True, no_copies
+    copies = sample.copies()
+    seen = sample.by_class(sample.rows * (sample.alike > copies[sample.label]))
     look_real = conflicts > _NATURAL_CONFLICTS
-    are_many = (totals / factors).sum() >= _MANY_REPEATS * n_different
+    are_many = (totals / copies).sum() >= _MANY_REPEATS * n_different
     if fills_the_space or ((seen >= _MOSTLY_SEEN * totals).all() and (look_real or are_many)):
-        return Repeats(True, copies)
-    if look_real or _have_twins(rows):
-        return Repeats(False, copies)
-    return Repeats(False, np.full(len(totals), ONCE))
+        return True, copies
+    return False, copies if look_real or _have_twins(rows) else no_copies * ONCE
 
 
 def _possible_rows(bins: Bins) -> float:

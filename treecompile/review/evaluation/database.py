@@ -7,7 +7,7 @@ import pandas as pd
 
 from treecompile.columns.labels import LabelReader
 from treecompile.columns.policy import demands
-from treecompile.columns.table import MISSING
+from treecompile.columns.schema import MISSING
 from treecompile.files.source import Source
 from treecompile.indb.relation import Relation
 from treecompile.indb.roles import amount_sql

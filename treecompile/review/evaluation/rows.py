@@ -12,7 +12,7 @@ from treecompile.columns.features import FeatureReader
 from treecompile.columns.labels import LabelReader
 from treecompile.columns.policy import demands
 from treecompile.columns.roles import read_amounts
-from treecompile.columns.table import MISSING
+from treecompile.columns.schema import MISSING
 from treecompile.errors import TreecompileError
 from treecompile.files.layout.totals import frames_without_total
 from treecompile.files.names import find_columns

@@ -11,11 +11,11 @@ import numpy as np
 from treecompile.learn.binning.cells import Array
 
 STEPS = 512
-_STRETCHES = 4
+_SEGMENTS = 4
 _SMALL_TABLE = 100_000
 
 
-class Stretch(NamedTuple):
+class Segment(NamedTuple):
     """The numbers from `least` to `greatest`, in equal steps."""
 
     least: float
@@ -29,39 +29,41 @@ class Stretch(NamedTuple):
         return scale if isfinite(scale) else 0.0
 
 
-class Ruler(NamedTuple):
-    """Stretches in rising order, which between them hold every value of the column."""
+class BinEdges(NamedTuple):
+    """Segments in rising order, which between them hold every value of the column."""
 
-    stretches: tuple[Stretch, ...]
+    segments: tuple[Segment, ...]
 
     @property
     def size(self) -> int:
-        return sum(stretch.steps for stretch in self.stretches)
+        return sum(segment.steps for segment in self.segments)
 
     def sql(self, x: str, literal: Callable[[float], str], floor: str) -> str:
         """The bin of `x`, counting from 1. It is 0 for a missing value."""
         arms, first = [], 1
-        for stretch in self.stretches:
+        for segment in self.segments:
             step = str(first)
-            if stretch.steps > 1 and stretch.scale:
-                distance = f"({x} - {literal(stretch.least)}) * {literal(stretch.scale)}"
+            if segment.steps > 1 and segment.scale:
+                distance = f"({x} - {literal(segment.least)}) * {literal(segment.scale)}"
                 step = f"{floor.format(distance)} + {first}"
-            arms.append((f"WHEN {x} <= {literal(stretch.greatest)} THEN {step}", step))
-            first += stretch.steps
+            arms.append((f"WHEN {x} <= {literal(segment.greatest)} THEN {step}", step))
+            first += segment.steps
         if len(arms) == 1 and arms[0][1] != "1":
             return f"COALESCE({arms[0][1]}, 0)"
         return f"CASE {' '.join(arm for arm, _ in arms)} ELSE 0 END"
 
 
-def even(least: float, greatest: float, infinities: Sequence[float]) -> Ruler:
-    finite = [Stretch(least, greatest, STEPS)] if least <= greatest else []
+def even(least: float, greatest: float, infinities: Sequence[float]) -> BinEdges:
+    """The ends are NaN where there is no finite value."""
+    finite = [Segment(least, greatest, STEPS)] if least <= greatest else []
     if greatest - least == inf:
-        finite = [Stretch(least, 0.0, STEPS // 2), Stretch(0.0, greatest, STEPS // 2)]
-    return Ruler(tuple(sorted([*finite, *(Stretch(end, end, 1) for end in infinities)])))
+        finite = [Segment(least, 0.0, STEPS // 2), Segment(0.0, greatest, STEPS // 2)]
+    segments = sorted([*finite, *(Segment(end, end, 1) for end in infinities)])
+    return BinEdges(tuple(segments) or (Segment(0.0, 0.0, 1),))
 
 
-def by_value(values: Sequence[float]) -> Ruler:
-    return Ruler(tuple(Stretch(value, value, 1) for value in sorted(values)))
+def by_value(values: Sequence[float]) -> BinEdges:
+    return BinEdges(tuple(Segment(value, value, 1) for value in sorted(values)))
 
 
 def crowded(rows: Array, low: Array, high: Array) -> Array:
@@ -70,26 +72,26 @@ def crowded(rows: Array, low: Array, high: Array) -> Array:
     return np.asarray((low < high) & (rows > max(share * rows.sum(), 3)))
 
 
-def refined(ruler: Ruler, rows: Array, low: Array, high: Array) -> Ruler:
-    """From a count of the ruler's bins: the stretch with the most crowded bin becomes several.
+def refined(edges: BinEdges, rows: Array, low: Array, high: Array) -> BinEdges:
+    """From a count of its bins: the segment with the most crowded bin becomes several.
 
     Only that one, because an engine spends time and memory on every arm of a CASE.
     """
-    stretches = ruler.stretches
-    ends = np.cumsum([stretch.steps for stretch in stretches])
+    segments = edges.segments
+    ends = np.cumsum([segment.steps for segment in segments])
     worst = int(np.searchsorted(ends, (rows * (low < high)).argmax(), side="right"))
-    own = np.arange(ends[worst] - stretches[worst].steps, ends[worst])
+    own = np.arange(ends[worst] - segments[worst].steps, ends[worst])
     used = own[rows[own] > 0]
     parts = _divided(rows[used] / rows.sum(), low[used], high[used])
-    return Ruler((*stretches[:worst], *parts, *stretches[worst + 1 :]))
+    return BinEdges((*segments[:worst], *parts, *segments[worst + 1 :]))
 
 
-def _divided(shares: Array, low: Array, high: Array) -> Iterator[Stretch]:
-    """A stretch for each equal part of the rows, and for each bin that holds more than a part."""
+def _divided(shares: Array, low: Array, high: Array) -> Iterator[Segment]:
+    """A segment for each equal part of the rows, and for each bin that holds more than a part."""
     weights = np.where(low < high, shares, np.minimum(shares, 1 / STEPS))
-    parts = np.ceil(np.cumsum(weights) * _STRETCHES / weights.sum())
-    alone = weights > weights.sum() / _STRETCHES
+    parts = np.ceil(np.cumsum(weights) * _SEGMENTS / weights.sum())
+    alone = weights > weights.sum() / _SEGMENTS
     lasts = np.flatnonzero((np.diff(parts, append=inf) > 0) | alone | np.append(alone[1:], True))
     for first, last in zip((0, *(lasts[:-1] + 1)), lasts, strict=True):
         steps = max(round(STEPS * weights[first : last + 1].sum()), 16)
-        yield Stretch(float(low[first]), float(high[last]), steps if low[first] < high[last] else 1)
+        yield Segment(float(low[first]), float(high[last]), steps if low[first] < high[last] else 1)
