@@ -25,6 +25,18 @@ def loaded(name, frame, table="loans", types=None):
     return database.source
 
 
+@pytest.fixture
+def sample_at_most(monkeypatch):
+    """Has a table with more rows than this outside its commonest class sampled."""
+
+    def limit(n_rows):
+        monkeypatch.setattr(folds, "_ROWS_A_LEAF", 1)
+        monkeypatch.setattr(folds, "_FEWEST_LEAVES", n_rows)
+        monkeypatch.setattr(folds, "_MOST_LEAVES", n_rows)
+
+    return limit
+
+
 def awkward(rows):
     frame = loans(rows).rename(columns={"age": "select", "luck": 'a "b" c'})
     frame["huge"] = 10.0 ** np.random.default_rng(0).integers(-40, 40, rows)
@@ -84,9 +96,11 @@ def test_the_pruned_tree_is_as_accurate_as_the_one_from_memory(name):
 
 @cheap_engines
 @pytest.mark.parametrize("copies", [1, 500])
-def test_a_large_table_is_held_out_by_hash_even_if_its_rows_repeat(name, copies, monkeypatch):
+def test_a_large_table_is_held_out_by_hash_even_if_its_rows_repeat(
+    name, copies, monkeypatch, sample_at_most
+):
     monkeypatch.setattr(rows, "LARGE_TABLE", 100)
-    monkeypatch.setattr(folds, "_ENOUGH_TO_GROW", 1500)
+    sample_at_most(1500)
     random = np.random.default_rng(0)
     frame = pd.DataFrame({"x": random.random(4000 // copies), "z": [0, 1] * (2000 // copies)})
     frame = pd.concat([frame.assign(y=(frame["x"] > 0.5) ^ (frame["z"] == 1))] * copies)
@@ -98,9 +112,9 @@ def test_a_large_table_is_held_out_by_hash_even_if_its_rows_repeat(name, copies,
 @pytest.mark.parametrize("out_of_core", [False, True])
 @pytest.mark.parametrize("kinds", [5, 12, 40])
 def test_a_large_table_of_few_different_rows_is_learnt_whole(
-    kinds, out_of_core, monkeypatch, tmp_path
+    kinds, out_of_core, monkeypatch, tmp_path, sample_at_most
 ):
-    monkeypatch.setattr(folds, "_ENOUGH_TO_GROW", 3000)
+    sample_at_most(3000)
     monkeypatch.setattr(repeats, "SAMPLE_ROWS", 500)
     random = np.random.default_rng(0)
     kind = random.integers(kinds, size=20_000)
@@ -130,8 +144,8 @@ def test_a_row_that_most_of_the_table_repeats_is_real(name, idle_risk, copies):
     assert model.training.copies == pytest.approx(5000 * (copies - 1), abs=2)
 
 
-def test_a_few_large_groups_are_not_sampled(monkeypatch):
-    monkeypatch.setattr(folds, "_ENOUGH_TO_GROW", 150)
+def test_a_few_large_groups_are_not_sampled(sample_at_most):
+    sample_at_most(150)
     frame = loans(8000).assign(shop=np.arange(8000) % 10)
     there = tc.train(loaded("duckdb", frame), "y", table="loans", group="shop")
     assert there.training.validation.rows == 8000
@@ -142,8 +156,8 @@ def test_a_few_large_groups_are_not_sampled(monkeypatch):
 @pytest.mark.parametrize(
     "options", [{}, {"min_leaf": 150, "gains": True}, {"time": "day", "weight": "w"}], ids=str
 )
-def test_a_tree_grown_on_a_sample_counts_every_row(name, options, monkeypatch, tmp_path):
-    monkeypatch.setattr(folds, "_ENOUGH_TO_GROW", 600)
+def test_a_tree_grown_on_a_sample_counts_every_row(name, options, tmp_path, sample_at_most):
+    sample_at_most(600)
     frame, random = loans(8000), np.random.default_rng(1)
     frame = frame.assign(amount=random.lognormal(size=8000), day=np.arange(8000) // 400, w=1.0)
     frame.loc[0, ["seldom", "home", "amount", "w"]] = 2.5, "boat", 1e9, 2.0
@@ -282,8 +296,8 @@ def meddle(caplog):
     logger.handlers.clear()
 
 
-def test_spark_releases_what_it_cached_also_on_ctrl_c(meddle, monkeypatch):
-    monkeypatch.setattr(folds, "_ENOUGH_TO_GROW", 200)
+def test_spark_releases_what_it_cached_also_on_ctrl_c(meddle, sample_at_most):
+    sample_at_most(200)
     session = loaded("spark", loans(2000))
     cache, tables = (
         session._jsparkSession.sharedState().cacheManager(),

@@ -9,7 +9,6 @@ from treecompile.learn.growth.node_arrays import NodeArrays
 from treecompile.learn.growth.parameters import GrowthParameters
 from treecompile.learn.objectives.encoding import Encoding
 from treecompile.learn.objectives.objective import Objective
-from treecompile.learn.pruning.cost_complexity import Pruner
 from treecompile.learn.validation.repeats import RepeatedRows, Repeats
 
 Report = Callable[[str], None]
@@ -20,13 +19,6 @@ class FoldTree(NamedTuple):
 
     tree: NodeArrays
     held_out: Array
-
-    def pruner(self, whole: Pruner) -> Pruner:
-        """One that cuts it as `whole` cuts a tree of all the rows. Its leaves are large enough."""
-        share = whole.objective.rows(self.tree.sums[0]) / whole.objective.rows(
-            whole.objective.root[0]
-        )
-        return whole._replace(alpha=whole.alpha * float(share), min_leaf=1)
 
 
 class Backend(RepeatedRows, Protocol):
@@ -48,7 +40,7 @@ class Backend(RepeatedRows, Protocol):
     def grow_with_folds(
         self, objective: Objective, parameters: GrowthParameters, for_pruning: bool
     ) -> tuple[NodeArrays, list[FoldTree]]:
-        """A tree of all the rows, and those that cross-validation needs."""
+        """A tree of all the rows, or for pruning of enough of them, and the folds' trees."""
 
     def stumps(self, tree: NodeArrays, parameters: GrowthParameters) -> dict[int, list[Array]]:
         """For each split, the branches' sums under every column's best split there."""

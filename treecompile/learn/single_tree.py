@@ -46,6 +46,10 @@ class SingleTree:
         else:
             grown, folds = backend.extend([backend.root()], self._parameters)[0], []
         report("pruning")
+        if (grown.sums[0] != self._objective.root).any():
+            # Of a sample's tree, all the rows are counted only in the part that could be kept.
+            loose = self._pruner.at(self._pruner.alpha / 2).for_part(grown)
+            grown = backend.recount(loose.prune(grown))
         tree = self._searched(grown, folds) or self._pruned(grown, self._pruner)
         held_out = [self._held_out(fold) for fold in folds]
         return self._finished(tree, None)._replace(held_out=held_out)
@@ -97,7 +101,7 @@ class SingleTree:
     def _held_out(self, fold: FoldTree) -> Answered:
         """A fold's rows, answered by its tree once that is pruned and smoothed alike."""
         fold.tree.nodes["origin"] = np.arange(len(fold.held_out))
-        tree = self._pruned(fold.tree, fold.pruner(self._pruner))
+        tree = self._pruned(fold.tree, self._pruner.for_part(fold.tree))
         answers, leaves = self._answers(tree, None), tree.leaves()
         return Answered(fold.held_out[tree.nodes["origin"][leaves]], answers[leaves])
 
@@ -168,6 +172,7 @@ def growth_parameters(
         penalised=mode is not Mode.TEXTBOOK,
         min_leaf=int(min(settings.min_leaf, UNLIMITED)),
         max_depth=int(min(depth, UNLIMITED)),
+        max_leaves=int(min(settings.max_leaves or UNLIMITED, 2 ** min(int(depth), 30))),
         patience=_PATIENCE if mode.prunes else UNLIMITED,
         min_impurity=objective.least_impurity if mode.prunes else 0.0,
         ridge=objective.ridge,

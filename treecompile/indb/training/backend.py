@@ -27,7 +27,6 @@ from treecompile.learn.binning.cells import Array
 from treecompile.learn.growth.node_arrays import NO_ROWS, NodeArrays, lone_leaf
 from treecompile.learn.growth.parameters import GrowthParameters
 from treecompile.learn.objectives.objective import Objective
-from treecompile.learn.pruning.cost_complexity import shortest_description
 from treecompile.learn.validation.folds import (
     TRAINING_SHARE,
     first_late_time,
@@ -82,7 +81,7 @@ class DatabaseBackend:
         self, objective: Objective, parameters: GrowthParameters, for_pruning: bool
     ) -> tuple[NodeArrays, list[FoldTree]]:
         root, n_rows = self.root(), int(objective.rows(objective.root)[0])
-        share = growing_share(objective) if for_pruning else None
+        share = growing_share(objective, parameters.max_leaves) if for_pruning else None
         sample = self._sample(share, n_rows) if share else None
         if sample:
             parameters = parameters._replace(
@@ -111,12 +110,8 @@ class DatabaseBackend:
             self._report("counting held-out rows")
             held_out = histograms.recount(trees[: len(held)], held)
         folds = [FoldTree(tree, part.sums) for tree, part in zip(trees, held_out, strict=False)]
-        grown = trees[-1]
-        if sample:
-            # No alpha that suits so many rows keeps a split that did not earn its penalty.
-            grown = self.recount(grown.subtree(shortest_description(grown, objective)[1]))
         self._reader.log_scans("held-out rows")
-        return grown, folds
+        return trees[-1], folds
 
     def stumps(self, tree: NodeArrays, parameters: GrowthParameters) -> dict[int, list[Array]]:
         histograms = Histograms(self._rows, self._of_all_rows)

@@ -133,23 +133,22 @@ class Histograms:
         """A row, with its slot, output, lanes and cells, for each of the places that it reaches."""
         reader, lanes = self._reader, self.rows.lanes
         kept = ["y", *lanes, *(f"x{at}" for at in columns)]
-        read, routes, slots, folds = set(columns), [], [], []
+        read, routes, folds = set(columns), {}, []
         for at, numbered in groupby(enumerate(places, 1), key=lambda pair: pair[1].tree):
-            by_node = {place.node: slot for slot, place in numbered}
-            route = reader.engine.route.format(slot_sql(self.binning, trees[at], by_node))
-            routes.append(f"{route} AS s{at}")
+            route = slot_sql(
+                self.binning, trees[at], {place.node: slot for slot, place in numbered}
+            )
             read.update(trees[at].nodes["column"][trees[at].splits()].tolist())
             fold, inside = parts[at]
-            if fold is None:
-                slots.append(f"s{at}")
-            else:
+            if fold is not None:
                 folds = ["fold"]
-                slots.append(
-                    f"CASE WHEN fold {'=' if inside else '<>'} {fold} THEN s{at} ELSE 0 END"
-                )
+                route = f"CASE WHEN fold {'=' if inside else '<>'} {fold} THEN {route} ELSE 0 END"
+            routes[f"s{at}"] = f"{reader.engine.route.format(route)} AS s{at}"
         clean = self.rows.select(read, [*lanes, *folds])
         routed = reader.fenced(
-            f"SELECT {', '.join([*kept, *folds, *routes])} FROM ({clean}) AS clean"
+            f"SELECT {', '.join([*kept, *routes.values()])} FROM ({clean}) AS clean"
         )
-        copies = reader.engine.unpivot({"slot": slots}, kept, f"SELECT * FROM {routed} AS routed")
+        copies = reader.engine.unpivot(
+            {"slot": list(routes)}, kept, f"SELECT * FROM {routed} AS routed"
+        )
         return f"SELECT * FROM ({copies}) AS copies WHERE slot > 0"

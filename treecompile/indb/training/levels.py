@@ -22,6 +22,8 @@ _KEPT_CELLS = 8_000_000
 """Of parents' histograms, kept so that the larger child need not be added up."""
 _MOST_OPEN = 3000
 """Nodes in a level of a tree that is to be pruned. The purer ones would not be kept anyway."""
+_OPEN_PER_LEAF = 20
+"""Or so many for each leaf that it may keep."""
 _NO_TARGETS = Targets(np.empty(0, np.uint16))
 
 Siblings = dict[Place, tuple[int, Array]]
@@ -70,7 +72,8 @@ class LevelGrower:
     def _narrowed(self, tree: NodeArrays) -> GrowthParameters:
         left = np.empty(len(leaves := tree.leaves()))
         impurities(tree.sums[leaves], self._parameters.criterion, X_LOG_X, left)
-        least = max(float(left.sum()) / _MOST_OPEN, self._parameters.min_impurity)
+        most_open = min(_MOST_OPEN, _OPEN_PER_LEAF * self._parameters.max_leaves)
+        least = max(float(left.sum()) / most_open, self._parameters.min_impurity)
         return self._parameters._replace(min_impurity=least)
 
     def _grow_level(

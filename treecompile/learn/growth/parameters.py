@@ -18,6 +18,8 @@ class GrowthParameters(NamedTuple):
     """Whether a split pays for the number of others that its column offers."""
     min_leaf: int = 1
     max_depth: int = UNLIMITED
+    max_leaves: int = UNLIMITED
+    """After pruning. A smaller tree needs fewer rows and nodes to be chosen from."""
     patience: int = UNLIMITED
     """How many splits in a row may gain no more than chance would."""
     min_impurity: float = 0.0

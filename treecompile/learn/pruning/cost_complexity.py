@@ -69,5 +69,10 @@ class Pruner(NamedTuple):
     def prune(self, tree: NodeArrays) -> NodeArrays:
         return tree.subtree(self.cost(tree)[1])
 
+    def for_part(self, tree: NodeArrays) -> "Pruner":
+        """To cut a tree of some rows as this cuts one of all. Its leaves are large enough."""
+        share = self.objective.rows(tree.sums[0]) / self.objective.rows(self.objective.root[0])
+        return self._replace(alpha=self.alpha * float(share), min_leaf=1)
+
     def at(self, alpha: float) -> "Pruner":
         return self._replace(alpha=alpha)

@@ -65,7 +65,7 @@ def _best_alpha(
 
 def _curves(fold: FoldTree, losses: Array, pruner: Pruner, alphas: Array) -> Array:
     """For each alpha: the held-out loss under each smoothing, and then the number of leaves."""
-    pruner, n_nodes = fold.pruner(pruner.at(1.0)), len(fold.held_out)
+    pruner, n_nodes = pruner.at(1.0).for_part(fold.tree), len(fold.held_out)
     by_node = np.ascontiguousarray(np.vstack([losses, np.ones(n_nodes)]).T)
     curves = np.zeros((len(alphas), by_node.shape[1]))
     scratch = np.zeros((2, n_nodes)), np.empty((2, n_nodes), np.bool_)

@@ -13,8 +13,10 @@ TRAINING_SHARE = (N_FOLDS - 1) / N_FOLDS
 """A fold tree's share of the rows."""
 LARGE_TABLE = 50_000
 """So many rows measure a score to 0.2 points, fill folds evenly, and make greedy splits sound."""
-_ENOUGH_TO_GROW = 250_000
-"""Rows outside the commonest class: over a hundred for each rule of the largest readable tree."""
+_ROWS_A_LEAF = 1000
+"""Outside the commonest class. With fewer, pruning stops short of the tree that all rows give."""
+_FEWEST_LEAVES, _MOST_LEAVES = 250, 2000
+"""That a sample is made for. The first keeps the top splits sound; few trees pass the second."""
 _SMALL_TABLE = 3000
 """Up to this many rows, cross-validation is noisy and cheap, so it is done three times."""
 
@@ -33,14 +35,15 @@ def first_late_time(earliest: float, at_training_share: float) -> float:
     return max(at_training_share, nextafter(earliest, inf))
 
 
-def growing_share(objective: Objective) -> float | None:
+def growing_share(objective: Objective, max_leaves: int) -> float | None:
     """The share of a very large table that chooses its splits as well as all of it would.
 
     None where every row counts. Limits and answers always come from all the rows.
     """
     counts = objective.counts(objective.root[0])
     informative = counts.sum() - counts.max() if len(counts) > 1 else counts.sum() / 2
-    return _ENOUGH_TO_GROW / float(informative) if informative >= _ENOUGH_TO_GROW else None
+    enough = _ROWS_A_LEAF * min(max(max_leaves, _FEWEST_LEAVES), _MOST_LEAVES)
+    return enough / float(informative) if informative >= enough else None
 
 
 def deal(units: Array, outcomes: Array, number: int) -> Array:
