@@ -31,6 +31,10 @@ class Part(NamedTuple):
     fold: int | None = None
     inside: bool = False
 
+    @property
+    def sql(self) -> str:
+        return "1 = 1" if self.fold is None else f"fold {'=' if self.inside else '<>'} {self.fold}"
+
 
 class Histograms:
     def __init__(self, rows: Rows, binning: Binning) -> None:
@@ -133,20 +137,19 @@ class Histograms:
         """A row, with its slot, output, lanes and cells, for each of the places that it reaches."""
         reader, lanes = self._reader, self.rows.lanes
         kept = ["y", *lanes, *(f"x{at}" for at in columns)]
-        read, routes, folds = set(columns), {}, []
+        read, routes, takes = set(columns), {}, []
         for at, numbered in groupby(enumerate(places, 1), key=lambda pair: pair[1].tree):
             route = slot_sql(
                 self.binning, trees[at], {place.node: slot for slot, place in numbered}
             )
             read.update(trees[at].nodes["column"][trees[at].splits()].tolist())
-            fold, inside = parts[at]
-            if fold is not None:
-                folds = ["fold"]
-                route = f"CASE WHEN fold {'=' if inside else '<>'} {fold} THEN {route} ELSE 0 END"
-            routes[f"s{at}"] = f"{reader.engine.route.format(route)} AS s{at}"
-        clean = self.rows.select(read, [*lanes, *folds])
+            takes.append(parts[at].sql)
+            route = reader.engine.route.format(f"CASE WHEN {takes[-1]} THEN {route} ELSE 0 END")
+            routes[f"s{at}"] = f"{route} AS s{at}"
+        folds = ["fold"] * any(part.fold is not None for part in parts)
         routed = reader.fenced(
-            f"SELECT {', '.join([*kept, *routes.values()])} FROM ({clean}) AS clean"
+            f"SELECT {', '.join([*kept, *routes.values()])} "
+            f"FROM ({self.rows.select(read, [*lanes, *folds])}) AS clean WHERE {' OR '.join(takes)}"
         )
         copies = reader.engine.unpivot(
             {"slot": list(routes)}, kept, f"SELECT * FROM {routed} AS routed"
