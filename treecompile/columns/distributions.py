@@ -68,21 +68,22 @@ def distribution_of(
 
 
 def distributions_in_memory(
-    features: Sequence[Values], used: Sequence[Column], sampled: NDArray[Any]
+    features: Sequence[Values], used: Sequence[Column], rows: NDArray[Any], for_edges: NDArray[Any]
 ) -> dict[str, Distribution]:
-    """The edges come from the rows at the positions `sampled`, and the shares from them all."""
+    """Of these rows. The edges come from those of them at the positions `for_edges`."""
 
     def describe(values: Values) -> Distribution:
-        data, edges, seen_once = values.data, tuple[float, ...](), 0
-        if values.column.kind == "number":
-            some = data[sampled].astype(np.float64)
+        column, data = values.column, values.data[rows]
+        edges, seen_once = tuple[float, ...](), 0
+        if column.kind == "number":
+            some = data[for_edges].astype(np.float64)
             edges = edges_of(*np.unique(some[~np.isnan(some)], return_counts=True))
-        elif values.column.categories:
+        elif column.categories:
             seen_once = int((np.bincount(data + np.intp(1))[1:] == 1).sum())
-        return distribution_of(len(data), edges, count_cells(values, edges), seen_once / len(data))
+        counts = count_cells(Values(column, data), edges)
+        return distribution_of(len(data), edges, counts, seen_once / len(data))
 
     by_name = {values.column.name: values for values in features}
     chosen = [by_name[column.name] for column in used if column.name in by_name]
-    is_large = bool(chosen) and len(chosen[0].data) > _BLOCK_ROWS
-    found = in_parallel(describe, chosen) if is_large else map(describe, chosen)
+    found = in_parallel(describe, chosen) if len(rows) > _BLOCK_ROWS else map(describe, chosen)
     return {values.column.name: each for values, each in zip(chosen, found, strict=True)}

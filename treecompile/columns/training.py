@@ -2,15 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
-from typing import Any
-
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
-from treecompile.columns.inference.kinds import Inferred, infer
+from treecompile.columns.inference.kinds import Inferred, infer_all
 from treecompile.columns.inference.spelling import comparison
+from treecompile.columns.outcomes import read_target
 from treecompile.columns.policy import demands, target
 from treecompile.columns.policy.choice import Choice, Roles
 from treecompile.columns.policy.identifiers import worth_counting
@@ -19,18 +16,16 @@ from treecompile.columns.policy.order import in_order
 from treecompile.columns.policy.predictors import choose_predictors
 from treecompile.columns.policy.profile import Profile
 from treecompile.columns.roles import (
-    check_demand,
     ordered_levels,
     read_amounts,
     read_groups,
     read_times,
 )
-from treecompile.columns.schema import MAX_CLASSES, MISSING, Column, Label
+from treecompile.columns.schema import MISSING, Column
 from treecompile.columns.table import TrainingTable, Values
 from treecompile.files.options import Spelling
 from treecompile.files.source import Source
 from treecompile.files.values.cells import Cells
-from treecompile.files.values.unpacking import Unpacked, unpack
 
 
 def training_table(
@@ -40,7 +35,7 @@ def training_table(
     if not len(frame) or not names:
         target.check_rows("", 0, 0, source.title)
     roles = choice.roles(names, source.title)
-    classes, labels, labelled = _target(frame[roles.target], source, choice, roles, spelling)
+    classes, labels, labelled = read_target(frame[roles.target], source, choice, roles, spelling)
     if not labelled.all():
         frame, labels = frame[labelled], labels[labelled]
     weights = None
@@ -49,7 +44,7 @@ def training_table(
         demands.check_weights(roles.weight, weights.max())
     candidates = set(roles.candidates(names))
     columns = [series for name, series in frame.items() if name in candidates]
-    typed = {i.values.column.name: i for i in _typed(columns, source, spelling, roles.texts)}
+    typed = {i.values.column.name: i for i in infer_all(columns, source, spelling, roles.texts)}
     verdict = choose_predictors(list(map(_profile, typed.values())), roles, source.notes)
     features = [
         _presence(inferred.values)
@@ -70,19 +65,6 @@ def training_table(
         group=verdict.group,
         times=None if roles.time is None else read_times(frame[roles.time], source),
         strays={name: each.stray for name, each in typed.items() if each.stray},
-    )
-
-
-def _typed(
-    columns: list[pd.Series[Any]], source: Source, spelling: Spelling | None, texts: Collection[str]
-) -> list[Inferred]:
-    def typed(series: pd.Series[Any], content: Unpacked) -> Inferred:
-        if isinstance(content, Cells):
-            return infer(series, content, source, spelling, series.name in texts)
-        return Inferred(Values(Column(str(series.name), "number"), content))
-
-    return list(
-        map(typed, columns, unpack(columns, [series.name in texts for series in columns], source))
     )
 
 
@@ -124,59 +106,3 @@ def _as_known(
     place = {category: code for code, category in enumerate(column.categories)}
     codes = [place[category] for category in values.column.categories]
     return Values(column, Cells(values.data, [], "string").coded(codes, len(place)))
-
-
-def _target(
-    series: pd.Series[Any], source: Source, choice: Choice, roles: Roles, spelling: Spelling | None
-) -> tuple[tuple[Label, ...], NDArray[Any], NDArray[np.bool_]]:
-    """The classes, each row's position among them or else its number, and which rows have one."""
-    name, task = roles.target, choice.task
-    if (
-        isinstance(dtype := series.dtype, pd.CategoricalDtype)
-        and dtype.categories.dtype.kind in "iuf"
-    ):
-        series = pd.Series(np.asarray(series), series.index, name=name)
-        task = task or "classification"
-    if task == "regression":
-        numbers = read_amounts(series, source, demands.TARGET)
-        inferred = Inferred(Values(Column(name, "number"), numbers))
-    else:
-        strict = target.reading_labels(source, task)
-        (inferred,) = _typed([series], strict, spelling, roles.texts)
-    if inferred.stray and not source.strays_are_missing:
-        raise inferred.stray.error(demands.TARGET.problem)
-    column, data = inferred.values.column, inferred.values.data
-    labelled = ~np.isnan(data) if column.kind == "number" else data != MISSING
-    target.check_rows(name, len(data), int(np.count_nonzero(labelled)), source.title)
-    levels: Sequence[Any] = column.levels
-    if column.kind == "number":
-        check_demand(series, data, source, demands.TARGET)
-        if (task or target.task_of("number", _some_values(data), choice)) == "regression":
-            return (), data.astype(np.float64, copy=False), labelled
-        data, distinct = _number_codes(data)
-        levels = distinct.tolist()
-        # pandas turns whole numbers into floats as soon as one is missing.
-        were_whole = inferred.is_whole or not labelled.all()
-        if were_whole and (np.abs(distinct) <= 2**53).all() and not (distinct % 1).any():
-            levels = [int(level) for level in levels]
-    elif column.kind == "boolean":
-        data, used = _number_codes(np.where(labelled, data, np.nan))
-        levels = [bool(level) for level in used]
-    target.check_classes(name, len(levels), int(np.count_nonzero(labelled)), choice)
-    return tuple(levels), data.astype(np.int32, copy=False), labelled
-
-
-def _some_values(numbers: NDArray[Any]) -> list[Label]:
-    distinct = pd.unique(numbers[:1000])
-    if len(distinct) <= target.MANY_CLASSES + 1:
-        distinct = _number_codes(numbers)[1]
-    return list(distinct[~np.isnan(distinct)][:MAX_CLASSES].tolist())
-
-
-def _number_codes(numbers: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
-    """Codes into the sorted distinct numbers."""
-    if numbers.dtype.kind == "i" and numbers.min() >= 0 and numbers.max() < MAX_CLASSES:
-        used = np.bincount(numbers) > 0
-        codes = numbers if used.all() else (np.cumsum(used, dtype=np.int32) - 1)[numbers]
-        return codes, np.flatnonzero(used)
-    return pd.factorize(numbers + 0, sort=True)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import shlex
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,6 +20,7 @@ from treecompile.files.options import Spelling
 from treecompile.files.source import Source
 from treecompile.files.values.cells import Cells
 from treecompile.files.values.numbers import Parsed, is_missing_mark, is_number, parse_numbers
+from treecompile.files.values.unpacking import unpack
 
 BOOLEAN_CODES = {"false": 0, "true": 1}
 STRAYS_ARE_MISSING = "Read words among the numbers of {} as missing."
@@ -40,6 +41,19 @@ class Inferred(NamedTuple):
     is_whole: bool = False
     """Numbers read from text that were all written as whole numbers."""
     stray: Stray | None = None
+
+
+def infer_all(
+    columns: list[pd.Series[Any]], source: Source, spelling: Spelling | None, texts: Collection[str]
+) -> list[Inferred]:
+    """Those named in `texts` are read as text."""
+    contents = unpack(columns, [series.name in texts for series in columns], source)
+    return [
+        infer(series, content, source, spelling, series.name in texts)
+        if isinstance(content, Cells)
+        else Inferred(Values(Column(str(series.name), "number"), content))
+        for series, content in zip(columns, contents, strict=True)
+    ]
 
 
 def infer(

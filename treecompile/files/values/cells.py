@@ -17,6 +17,7 @@ from treecompile.files.values.numbers import as_floats
 
 Origin = Literal["string", "category", "boolean", "date", "mixed"]
 
+_BLOCK_ROWS = 32_768
 _NUMBERS = {"integer", "floating", "mixed-integer-float", "decimal", "empty"}
 _DATES = ("date", "datetime", "datetime64", "time", "timedelta", "timedelta64", "period")
 _ORIGINS: dict[str, Origin] = {"string": "string", "boolean": "boolean"}
@@ -40,7 +41,12 @@ class Cells:
     def coded(self, codes: list[int], n_levels: int) -> NDArray[Any]:
         """Each row's code, given each text's, in the narrowest type that holds them."""
         narrowest = np.min_scalar_type(-max(n_levels, 1) - 1)
-        return np.asarray(np.array([*codes, -1], narrowest).take(self.codes))
+        table, found = np.array([*codes, -1], narrowest), np.empty(len(self.codes), narrowest)
+        # NumPy first widens the positions, which is quick only while they fit in the cache.
+        for start in range(0, len(found), _BLOCK_ROWS):
+            block = slice(start, start + _BLOCK_ROWS)
+            table.take(self.codes[block], out=found[block], mode="wrap")
+        return found
 
     def numbers(self, numbers: NDArray[np.float64]) -> NDArray[np.float64]:
         """Each row's number, given each text's."""

@@ -61,18 +61,23 @@ def point_at(columns: Array, arrays: list[Array]) -> None:
 @inner
 def gather(column: Any, rows: Array, values: Array) -> None:
     """Copy the column's cells in the given rows to the start of `values`."""
-    address, stride, format = column["address"], column["stride"], column["format"]
+    format = column["format"]
+    if format == 0:
+        _gather(column, rows, values, np.float64)
+    elif format == 1:
+        _gather(column, rows, values, np.float32)
+    elif format == 2:
+        _gather(column, rows, values, np.int64)
+    elif format == 3:
+        _gather(column, rows, values, np.int32)
+    elif format == 4:
+        _gather(column, rows, values, np.int16)
+    else:
+        _gather(column, rows, values, np.int8)
+
+
+@inner
+def _gather(column: Any, rows: Array, values: Array, number_class: Any) -> None:
+    address, stride = column["address"], column["stride"]
     for position in range(len(rows)):
-        cell = address + stride * rows[position]
-        if format == 0:
-            values[position] = load(cell, np.float64)
-        elif format == 1:
-            values[position] = load(cell, np.float32)
-        elif format == 2:
-            values[position] = load(cell, np.int64)
-        elif format == 3:
-            values[position] = load(cell, np.int32)
-        elif format == 4:
-            values[position] = load(cell, np.int16)
-        else:
-            values[position] = load(cell, np.int8)
+        values[position] = load(address + stride * rows[position], number_class)

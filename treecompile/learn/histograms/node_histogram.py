@@ -10,7 +10,7 @@ from treecompile.learn.binning.cells import Array
 from treecompile.learn.histograms.sums import LANES, PART_BYTES, Targets
 from treecompile.learn.intrinsics import add_four, prefetch
 
-_AHEAD = 24
+_AHEAD = 32
 """Rows fetched in advance. A node's rows lie far apart, and waiting would take most of the time."""
 
 
@@ -29,10 +29,12 @@ def fill(histogram: Array, bins: Bins, targets: Targets, rows: Array, starts: Ar
     counts, width, n_addends = histogram.view(np.int32), starts[-1], targets.addends.shape[1]
     first, stride = np.int64(bins.cells.ctypes.data), bins.cells.strides[0]
     addends, sums = np.int64(targets.addends.ctypes.data), np.int64(histogram.ctypes.data)
+    outputs = np.int64(targets.outputs.ctypes.data)
     for position in range(len(rows)):
         row, ahead = rows[position], rows[min(position + _AHEAD, len(rows) - 1)]
         prefetch(first + stride * ahead)
         prefetch(first + stride * ahead + stride - 1)
+        prefetch(outputs + targets.outputs.itemsize * ahead)
         line = bins.cells[row]
         if n_addends == 0:
             of_class = counts[targets.outputs[row] :]

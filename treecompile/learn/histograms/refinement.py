@@ -64,14 +64,15 @@ def keep_window(
     size = 0
     for position in range(len(rows)):
         value = values[position]
-        if (value > below) & (value < above):
+        # One test that is seldom true, where two comparisons would each be a toss-up.
+        if max(min(value, above), below) == value:
             if value < low:
                 below = value
             elif value > high:
                 above = value
-        if (value >= low) & (value <= high):
-            window[size], kept[size] = value, rows[position]
-            size += 1
+            else:
+                window[size], kept[size] = value, rows[position]
+                size += 1
     sparse.low[_BELOW] = sparse.high[_BELOW] = below
     sparse.low[_ABOVE] = sparse.high[_ABOVE] = above
     return size

@@ -10,7 +10,7 @@ import pandas as pd
 from treecompile import kernels
 from treecompile.columns.distributions import distributions_in_memory
 from treecompile.columns.schema import Column, Distribution
-from treecompile.columns.table import TrainingTable, Values
+from treecompile.columns.table import TrainingTable
 from treecompile.learn.backend import FoldTree
 from treecompile.learn.binning.bins import SAMPLE_ROWS as BIN_SAMPLE
 from treecompile.learn.binning.cells import Array
@@ -129,12 +129,9 @@ class MemoryBackend(Grower):
         return self._only(~is_late), self._only(is_late)
 
     def distributions(self, columns: Sequence[Column]) -> dict[str, Distribution]:
-        features, hashes = self.table.features, self.hashes
-        if len(hashes) > 2 * LARGE_TABLE:
-            rows, used = sample(hashes, 2 * LARGE_TABLE), {column.name for column in columns}
-            features = [Values(v.column, v.data[rows]) for v in features if v.column.name in used]
-            hashes = hashes[rows]
-        return distributions_in_memory(features, columns, sample(rehash(hashes, 0), BIN_SAMPLE))
+        rows = sample(self.hashes, 2 * LARGE_TABLE)
+        for_edges = sample(rehash(self.hashes[rows], 0), BIN_SAMPLE)
+        return distributions_in_memory(self.table.features, columns, rows, for_edges)
 
     def fingerprint(self) -> int:
         identities = self._identities(self.rows)
