@@ -381,6 +381,12 @@ def test_a_file_counted_on_disk_gives_the_tree_from_memory(file, tmp_path):
     assert list(tmp_path.iterdir()) == [path]
 
 
+def test_a_file_of_many_classes_and_bins_is_counted_on_disk(tmp_path):
+    frame = pd.DataFrame(np.random.default_rng(0).integers(0, 40, (2000, 8))).add_prefix("x")
+    frame.assign(y="class " + frame["x7"].astype(str)).to_parquet(path := tmp_path / "many.parquet")
+    assert same(tc.train(path, out_of_core=True, prune=False), tc.train(path, prune=False))
+
+
 def test_a_file_too_large_for_memory_goes_to_duckdb_by_itself(tmp_path, monkeypatch, caplog):
     monkeypatch.setattr(whereabouts, "_MOST_CELLS", 10**6)
     loans(200_000).to_parquet(tmp_path / "loans.parquet")

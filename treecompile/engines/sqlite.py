@@ -1,5 +1,6 @@
 """SQLite. Any column can hold any type, so every value is checked."""
 
+import marshal
 import re
 from collections.abc import Mapping, Sequence
 from decimal import Decimal
@@ -100,8 +101,9 @@ class SQLite(Database):
         return self._rows(f"SELECT max({kind}) FROM {DIALECT.table(table)}")[0][0] or ""
 
 
-def _hash(*values: object) -> int:
-    return int.from_bytes(blake2b(repr(values).encode(), digest_size=7).digest())
+def _hash(*values: float | str | bytes | None) -> int:
+    # Later versions of this format also record which objects are shared.
+    return int.from_bytes(blake2b(marshal.dumps(values, 2), digest_size=7).digest())
 
 
 def _unpivot(columns: Mapping[str, Sequence[str]], kept: Sequence[str], source: str) -> str:

@@ -12,6 +12,7 @@ from treecompile.learn.binning.cells import Array
 
 STEPS = 512
 _SEGMENTS = 4
+_ARMS = 16
 _SMALL_TABLE = 100_000
 
 
@@ -46,11 +47,17 @@ class BinEdges(NamedTuple):
             if segment.steps > 1 and segment.scale:
                 distance = f"({x} - {literal(segment.least)}) * {literal(segment.scale)}"
                 step = f"{floor.format(distance)} + {first}"
-            arms.append((f"WHEN {x} <= {literal(segment.greatest)} THEN {step}", step))
+            arms.append((f"{x} <= {literal(segment.greatest)}", step))
             first += segment.steps
         if len(arms) == 1 and arms[0][1] != "1":
             return f"COALESCE({arms[0][1]}, 0)"
-        return f"CASE {' '.join(arm for arm, _ in arms)} ELSE 0 END"
+        # An engine tries the arms in turn, so many are first narrowed down to a few.
+        runs = [arms[at : at + _ARMS] for at in range(0, len(arms), _ARMS)]
+        return _case([(run[-1][0], _case(run)) for run in runs] if runs[1:] else arms)
+
+
+def _case(arms: Sequence[tuple[str, str]]) -> str:
+    return f"CASE {' '.join(f'WHEN {test} THEN {step}' for test, step in arms)} ELSE 0 END"
 
 
 def even(least: float, greatest: float, infinities: Sequence[float]) -> BinEdges:

@@ -63,7 +63,7 @@ class Binning:
         start = self.bins.columns["first_bin"][at]
         if self.is_worded(at):
             return str(start)
-        return f"{start} + {f'x{at}' if self.is_applied else self._bin(at)}"
+        return f"{start} + {f'CAST(x{at} AS INTEGER)' if self.is_applied else self._bin(at)}"
 
     @cached_property
     def vocabulary(self) -> tuple[pd.MultiIndex, Array]:
