@@ -17,6 +17,7 @@ from benchmarks.tables import generated
 from treecompile.api.scoring import Additions, score
 from treecompile.columns.policy.choice import Choice
 from treecompile.columns.read import ReadOptions, read_training
+from treecompile.files.options import TableOptions
 
 ROWS = 1_000_000
 
@@ -54,7 +55,7 @@ def _scoring(model: tc.Model, path: Path, folder: Path) -> Iterator[Row]:
     )
     work, peer = f"predict, {ROWS:,} rows, CSV to CSV", "DuckDB running our SQL"
     times = race(
-        lambda: score(model, path, ours, Additions(), ReadOptions()),
+        lambda: score(model, path, ours, Additions(), TableOptions()),
         lambda: duckdb.connect().execute(copy),
     )
     assert pd.read_csv(ours).equals(pd.read_csv(theirs))

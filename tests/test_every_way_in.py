@@ -20,7 +20,7 @@ import pytest
 import treecompile as tc
 from tests.engines import ENGINES, engine
 from treecompile.api.scoring import Additions, score
-from treecompile.files.options import ReadOptions
+from treecompile.files.options import TableOptions
 
 N_ROWS = 120
 SEEDS = (0, 1)
@@ -192,7 +192,7 @@ def ways_in_engine(name, model, column, folder):
         server.execute("DROP VIEW IF EXISTS untidy_column")
         server.execute(f"CREATE VIEW untidy_column AS {aliased}")
         path = folder / "scored.csv"
-        score(model, server.source, path, Additions(), ReadOptions(), "untidy_column")
+        score(model, server.source, path, Additions(), TableOptions(table="untidy_column"))
         return pd.read_csv(path).sort_values("n")["prediction"]
 
     ways = {"SQL": lambda: answers(dialect=server.dialect)}

@@ -1,6 +1,6 @@
 """An option is declared once, as a field of a dataclass.
 
-From there it reaches the command (`cli/options.py`), the function and the estimator.
+From there it reaches the command (`cli/declared.py`), the function and the estimator.
 """
 
 from collections.abc import Iterable, Mapping
@@ -50,8 +50,3 @@ def refuse_unknown(given: Iterable[str], known: list[str]) -> None:
             close = get_close_matches(keyword, known, n=1)
             advice = f"Did you mean {close[0]}?" if close else f"There are {', '.join(known)}."
             raise TreecompileError(f"There is no option {keyword}. {advice}")
-
-
-def part_of(kind: type[Options], whole: object) -> Options:
-    """One group of options, out of an object that has those and more."""
-    return kind(**{keyword: getattr(whole, keyword) for keyword in keywords_of(kind)})

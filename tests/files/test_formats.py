@@ -244,16 +244,47 @@ def test_batches_join_up_without_losing_a_row(file, monkeypatch):
     assert trained(file("Title\n" + MANY)) == {"x": [1, 2] * 300, "y": ["a", "b"] * 300}
 
 
-def test_error_cells_and_merged_ranges_of_a_workbook_are_missing_and_said(tmp_path, caplog):
+def test_error_cells_of_a_workbook_are_missing_and_merged_ones_hold_what_they_show(
+    tmp_path, caplog
+):
     book = openpyxl.Workbook()
     for row in [["age", "home", "ok"], [1, "own", "y"], ["#DIV/0!", None, "n"], [3, "#REF!", "y"]]:
         book.active.append(row)
     book.active.merge_cells("B2:B3")
     book.save(tmp_path / "rows.xlsx")
     read = trained(tmp_path / "rows.xlsx")
-    assert (read["age"], read["home"]) == ([1, None, 3], ["own", None, None])
+    assert (read["age"], read["home"]) == ([1, None, 3], ["own", "own", None])
     assert "2 error cells as missing, first #DIV/0! in row 3" in caplog.text
-    assert "1 merged range, first in row 2" in caplog.text
+
+
+def test_a_cell_merged_down_a_column_of_an_opendocument_sheet_fills_its_rows(tmp_path, caplog):
+    def cell(text, spans=""):
+        opening = f'<table:table-cell office:value-type="string" {spans}>'
+        return f"{opening}<text:p>{text}</text:p></table:table-cell>"
+
+    covered = "<table:covered-table-cell/>"
+    rows = [
+        cell("job") + cell("home") + cell("ok"),
+        cell("cook") + cell("own", 'table:number-rows-spanned="2"') + cell("y"),
+        cell("smith") + covered + cell("n"),
+        cell("unknown", 'table:number-columns-spanned="2"') + covered + cell("y"),
+    ]
+    spaces = " ".join(
+        f'xmlns:{name}="urn:oasis:names:tc:opendocument:xmlns:{name}:1.0"'
+        for name in ("office", "table", "text")
+    )
+    body = "".join(f"<table:table-row>{row}</table:table-row>" for row in rows)
+    with zipfile.ZipFile(path := tmp_path / "rows.ods", "w") as book:
+        book.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        book.writestr("META-INF/manifest.xml", "<manifest/>")
+        book.writestr(
+            "content.xml",
+            f"<office:document-content {spaces}><office:body><office:spreadsheet>"
+            f'<table:table table:name="rows">{body}</table:table>'
+            "</office:spreadsheet></office:body></office:document-content>",
+        )
+    assert trained(path)["home"] == ["own", "own", None]
+    assert "1 range merged across columns, first in row 4" in caplog.text
 
 
 def test_an_error_names_its_line_below_a_title_and_empty_rows(file):

@@ -12,7 +12,7 @@ from tests.indb.test_training import loaded
 from tests.learn.tables import loans
 from treecompile.api.scoring import Additions, score
 from treecompile.engines.registry import connect
-from treecompile.files.options import ReadOptions
+from treecompile.files.options import TableOptions
 
 
 def command(*arguments):
@@ -30,9 +30,9 @@ def test_the_engine_scores_and_evaluates_as_the_interpreter_does(name, tmp_path,
     frame.insert(0, "n", range(300))
     source = loaded(name, frame.rename(columns={"age": "AGE"}))
     additions = Additions(proba=True, rule=True, explain=True)
-    score(model, source, tmp_path / "there.csv", additions, ReadOptions(), "loans")
+    score(model, source, tmp_path / "there.csv", additions, TableOptions(table="loans"))
     assert 'new category in 5 rows: "boat"' in caplog.text
-    score(model, frame, tmp_path / "here.csv", additions, ReadOptions())
+    score(model, frame, tmp_path / "here.csv", additions, TableOptions())
     there, here = (
         pd.read_csv(tmp_path / file, index_col="n").sort_index().filter(like="prediction")
         for file in ("there.csv", "here.csv")

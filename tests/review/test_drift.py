@@ -10,7 +10,7 @@ import treecompile as tc
 from tests.engines import engine
 from tests.model.trees import chain
 from treecompile.api.scoring import Additions, score
-from treecompile.files.options import ReadOptions
+from treecompile.files.options import TableOptions
 
 
 def borrowers(rows, seed=0):
@@ -101,7 +101,7 @@ def test_no_rows_own_value_is_stored():
 def test_predict_gives_one_line_on_a_gross_change(change, notices, tmp_path, caplog):
     model, rows = trained(), borrowers(300, seed=1).assign(**change)
     caplog.clear()
-    score(model, rows, tmp_path / "scored.csv", Additions(), ReadOptions())
+    score(model, rows, tmp_path / "scored.csv", Additions(), TableOptions())
     assert len(caplog.messages) == caplog.text.count("income is missing: 100% of rows") == notices
 
 

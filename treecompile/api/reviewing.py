@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Any
 from treecompile.api.loading import load
 from treecompile.errors import TreecompileError
 from treecompile.files.atomic import FilePath
-from treecompile.files.options import ReadOptions
+from treecompile.files.options import ReadOptions, TableOptions
 from treecompile.files.whereabouts import lives_in_engine
 from treecompile.model.model import Model
 from treecompile.options import from_keywords
-from treecompile.review.options import EvaluateOptions, TableOptions
+from treecompile.review.options import EvaluateOptions
 
 if TYPE_CHECKING:
     from treecompile.files.source import Source

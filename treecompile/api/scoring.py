@@ -15,7 +15,7 @@ from treecompile.files.atomic import FilePath
 from treecompile.files.names import fold
 from treecompile.files.notes import quoted
 from treecompile.files.opening import open_source
-from treecompile.files.options import ReadOptions, Spelling
+from treecompile.files.options import Spelling, TableOptions
 from treecompile.files.source import Source
 from treecompile.files.whereabouts import lives_in_engine
 from treecompile.files.writers import write_table
@@ -43,26 +43,19 @@ def score(
     data: Any,
     output: FilePath | None,
     additions: Additions,
-    options: ReadOptions,
-    table: str | None = None,
+    options: TableOptions,
 ) -> None:
     """Write the rows of `data` with the model's answers, to a file or to standard output."""
-    if lives_in_engine(data, table):
-        with open_relation(data, table) as relation:
+    if lives_in_engine(data, options.table):
+        with open_relation(data, options.table) as relation:
             batches = Query(model, relation, additions.proba).batches()
             write_table(
                 _scored(model, Source(relation.title, []), batches, additions, None), output
             )
         return
     with open_source(data, options, request_for(model.columns, streamed=True)) as source:
-        write_table(scored_frames(model, source, additions, options.spelling), output)
-
-
-def scored_frames(
-    model: Model, source: Source, additions: Additions, spelling: Spelling | None = None
-) -> Iterator[pd.DataFrame]:
-    """Each of the source's frames as it came, followed by the added columns."""
-    return _scored(model, source, ((frame, None) for frame in source.frames), additions, spelling)
+        frames = ((frame, None) for frame in source.frames)
+        write_table(_scored(model, source, frames, additions, options.spelling), output)
 
 
 def _scored(

@@ -8,7 +8,7 @@ from typing import Any
 
 from treecompile.columns.options import HEADING as COLUMNS
 from treecompile.columns.options import Task
-from treecompile.files.options import ReadOptions
+from treecompile.files.options import TableOptions
 from treecompile.learn.options import HEADING as TREE
 from treecompile.learn.options import RETRAINING, LearnerOptions
 from treecompile.options import option
@@ -24,7 +24,7 @@ class _Target:
 
 
 @dataclass(kw_only=True)
-class TrainOptions(ReadOptions, LearnerOptions, _Target):
+class TrainOptions(TableOptions, LearnerOptions, _Target):
     gains: bool = option(False, TREE, "Print each column's impurity at each split.")
     base: str | PathLike[str] | Any = option(
         None,
@@ -40,7 +40,6 @@ class TrainOptions(ReadOptions, LearnerOptions, _Target):
         "OPTION",
         typed_as=list[str],
     )
-    table: str | None = option(None, _DATABASE, "The table to read, if DATA is a database.", "NAME")
     out_of_core: bool | None = option(
         None,
         _DATABASE,

@@ -10,7 +10,7 @@ import pandas as pd
 
 from treecompile.checking.rows import Row, to_rows
 from treecompile.columns.features import FeatureReader
-from treecompile.columns.schema import MISSING, NEW, Column
+from treecompile.columns.schema import NEW, Column
 from treecompile.columns.table import Table
 from treecompile.files.names import find_columns, fold
 from treecompile.files.notes import quoted, some
@@ -91,8 +91,7 @@ class DataReader:
 
     def _match_spellings(self, column: Column, cells: Cells, data: Any) -> None:
         """In `data`, give a value that differs only in case or spaces its category's code."""
-        exact = {text: code for code, text in enumerate(column.categories)} | {"": MISSING}
-        exact |= {text: exact[meant] for text, meant in column.spellings.items()}
+        exact = column.codes()
         folded = {fold(text): code for text, code in exact.items()}
         minds_case = len(set(folded.values())) < len(set(exact.values()))
         for at, text in enumerate(cells.texts):

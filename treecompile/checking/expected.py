@@ -9,7 +9,7 @@ from treecompile.columns.table import Table
 from treecompile.emit.totals import Totals
 from treecompile.model.interpreter import Answers, EnsembleAnswers
 from treecompile.model.model import Model
-from treecompile.model.words import effect
+from treecompile.model.words import by_effect
 
 TOLERANCE = 1e-9
 """For probabilities, and for an ensemble's totals and numbers. All else must be equal."""
@@ -28,7 +28,9 @@ def expected(
         return [model.classes[place] for place in answers.labels.tolist()]
     if key == "reasons":
         assert answers.rules is not None
-        return [reasons[: len(found[0])] for reasons in _reasons(model, answers.rules.tolist())]
+        names = [model.rule_name(at, rule.leaf) for at, rule in by_effect(model)]
+        ranks = model.interpreter.ranks(answers.rules)[:, : len(found[0])]
+        return list(np.array(names, object)[ranks].tolist())
     if key == "probability":
         values = answers.probabilities[:, model.event]
     elif key == "totals" and isinstance(answers, EnsembleAnswers):
@@ -55,12 +57,3 @@ def unequal(model: Model, key: str, ours: Sequence[Any], found: Sequence[Any]) -
     scale = min(float(np.median(np.abs(wanted))), 1.0) if model.is_regression else 1.0
     close = np.isclose(given, wanted, rtol=TOLERANCE, atol=TOLERANCE * scale)
     return set(np.flatnonzero(~close.reshape(len(ours), -1).all(axis=1)).tolist())
-
-
-def _reasons(model: Model, fired: list[list[int]]) -> list[list[str]]:
-    ranked = {
-        (at, leaf.rule): (-effect(model, at, leaf), at, model.rule_name(at, leaf))
-        for at, tree in enumerate(model.trees)
-        for leaf in tree.leaves()
-    }
-    return [[name for *_, name in sorted(map(ranked.__getitem__, enumerate(row)))] for row in fired]

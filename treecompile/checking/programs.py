@@ -12,6 +12,7 @@ import shutil
 import subprocess
 import sys
 from collections.abc import Callable, Sequence
+from math import isfinite
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -46,6 +47,8 @@ def run_program(model: Model, path: Path, rows: Sequence[Row]) -> Answers:
 def _cell(value: Category | None) -> str:
     if isinstance(value, str):
         return value.encode().hex()
+    if type(value) is float and isfinite(value):
+        return repr(value)
     return "-" if value is None else json.dumps(int(value) if isinstance(value, bool) else value)
 
 

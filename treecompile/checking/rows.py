@@ -36,9 +36,7 @@ def to_table(columns: Sequence[Column], rows: Sequence[Row]) -> Table:
         if column.kind == "number":
             values[column.name] = Values(column, np.array(cells, np.float64))
             continue
-        codes: dict[object, int] = {level: code for code, level in enumerate(column.levels)}
-        codes |= {None: MISSING, "": MISSING}
-        codes |= {spelling: codes[meant] for spelling, meant in column.spellings.items()}
+        codes = column.codes() | {None: MISSING}
         values[column.name] = Values(column, np.array([codes.get(c, NEW) for c in cells], np.int32))
     return Table(values, len(rows))
 

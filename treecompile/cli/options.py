@@ -17,9 +17,6 @@ Data = Annotated[
         "or with --table a database.",
     ),
 ]
-Table = Annotated[
-    str | None, Option("--table", metavar="NAME", help="The table to read, if DATA is a database.")
-]
 Outputs = Annotated[
     list[Path] | None,
     Option(

@@ -7,11 +7,11 @@ from typer import Exit, Option
 
 from treecompile.cli import options
 from treecompile.cli.declared import Given, with_options
-from treecompile.files.options import ReadOptions
-from treecompile.review.options import EvaluateOptions, TableOptions
+from treecompile.files.options import TableOptions
+from treecompile.review.options import EvaluateOptions
 
 
-@with_options(reading=ReadOptions)
+@with_options(reading=TableOptions)
 def predict(
     model: options.ModelFile,
     data: options.Data,
@@ -30,7 +30,6 @@ def predict(
         bool, Option("--explain", help="Add the rules that decided each row, in words.")
     ] = False,
     output_column: options.OutputColumn = "prediction",
-    table: options.Table = None,
     *,
     reading: Given,
 ) -> None:
@@ -50,8 +49,7 @@ def predict(
         data,
         output,
         Additions(output_column, proba, rule, explain),
-        ReadOptions(**reading),
-        table,
+        TableOptions(**reading),
     )
 
 

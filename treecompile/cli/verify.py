@@ -7,10 +7,10 @@ from typer import Argument, Exit, Option
 
 from treecompile.cli import options
 from treecompile.cli.declared import Given, with_options
-from treecompile.files.options import ReadOptions
+from treecompile.files.options import TableOptions
 
 
-@with_options(reading=ReadOptions)
+@with_options(reading=TableOptions)
 def verify(
     model: options.ModelFile,
     file: Annotated[
@@ -24,7 +24,6 @@ def verify(
         str | None,
         Option("--db", metavar="URL", help="The server to run SQL on. It is only read."),
     ] = None,
-    table: options.Table = None,
     dialect: options.Dialect = None,
     *,
     reading: Given,
@@ -46,7 +45,6 @@ def verify(
             file,
             data=data,
             db=db,
-            table=table,
             dialect=dialect,
             **reading,
         )

@@ -30,9 +30,7 @@ class TextMatcher:
 
     def __init__(self, column: Column, source: Source, spelling: Spelling | None) -> None:
         self._column, self._source, self._spelling = column, source, spelling
-        self._exact = {text: code for code, text in enumerate(column.categories)}
-        self._exact[""] = MISSING
-        self._exact |= {text: self._exact[meant] for text, meant in column.spellings.items()}
+        self._exact: dict[str, int] = column.codes()
         self._letters: dict[int, str] = {}
         self._new, self._new_rows = Counter[str](), 0
 

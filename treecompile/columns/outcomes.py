@@ -14,7 +14,7 @@ from treecompile.columns.options import Task
 from treecompile.columns.policy import demands, target
 from treecompile.columns.policy.choice import Choice, Roles
 from treecompile.columns.roles import check_demand, read_amounts
-from treecompile.columns.schema import MAX_CLASSES, MISSING, Column, Label
+from treecompile.columns.schema import MAX_CLASSES, Column, Label
 from treecompile.columns.table import Values
 from treecompile.files.options import Spelling
 from treecompile.files.source import Source
@@ -40,7 +40,7 @@ def read_target(
     if inferred.stray and not source.strays_are_missing:
         raise inferred.stray.error(demands.TARGET.problem)
     column, data = inferred.values.column, inferred.values.data
-    labelled = ~np.isnan(data) if column.kind == "number" else data != MISSING
+    labelled = ~inferred.values.is_missing()
     target.check_rows(name, len(data), int(np.count_nonzero(labelled)), source.title)
     levels: Sequence[Any] = column.levels
     if column.kind == "number":

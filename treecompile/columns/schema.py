@@ -7,8 +7,6 @@ from msgspec import Struct
 Kind = Literal["number", "text", "boolean"]
 Label = bool | int | float | str
 
-Holds = Kind | Literal["date", "other"]
-"""What a table's column can be, before training has its say."""
 KINDS: tuple[Kind, ...] = ("number", "text", "boolean")
 MAX_CLASSES = 1_000
 MISSING, NEW = -1, -2

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from treecompile.columns.schema import Column, Label
+from treecompile.columns.schema import MISSING, Column, Label
 from treecompile.errors import TreecompileError
 from treecompile.files.notes import quoted
 from treecompile.files.values.numbers import as_floats as as_floats
@@ -22,6 +22,10 @@ class Values:
 
     column: Column
     data: NDArray[Any]
+
+    def is_missing(self) -> NDArray[np.bool_]:
+        is_number = self.column.kind == "number"
+        return np.asarray(np.isnan(self.data) if is_number else self.data == MISSING)
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from treecompile.errors import TreecompileError
 from treecompile.files.names import find_columns
 from treecompile.files.notes import quoted
 from treecompile.model.model import Model
-from treecompile.model.tree import Leaf, Tree
+from treecompile.model.tree import Split
 
 _RECORD = re.compile(r"(?:--|//|#|/\*)\s*treecompile (model|options):\s+([\w.~%+=&-]+)")
 _RENAME = "rename."
@@ -82,12 +82,9 @@ def renamed(model: Model, renames: Mapping[str, str]) -> Model:
     if not renames:
         return model
 
-    def renamed_tree(tree: Tree) -> Tree:
-        nodes = (
-            n if isinstance(n, Leaf) else replace(n, column=renames.get(n.column, n.column))
-            for n in tree.nodes
-        )
-        return replace(tree, nodes=tuple(nodes))
+    def of_split(split: Split) -> Split:
+        return replace(split, column=renames.get(split.column, split.column))
 
+    trees = tuple(tree.with_splits(of_split) for tree in model.trees)
     columns = (replace(c, name=renames.get(c.name, c.name)) for c in model.columns)
-    return replace(model, trees=tuple(map(renamed_tree, model.trees)), columns=tuple(columns))
+    return replace(model, trees=trees, columns=tuple(columns))

@@ -45,8 +45,7 @@ class Totals:
         """The event is the label where its lead passes this comparison."""
         if self.ensemble.cutoff is not None:
             return ">=", self.ensemble.cutoff
-        wins_ties = (self.ensemble.ties == "first") == (self.event == 0)
-        return (">=" if wins_ties else ">", 0.0) if self.is_lead else None
+        return (">=" if self._model.event_wins_ties else ">", 0.0) if self.is_lead else None
 
     def unscaled(self, total: str, double: Callable[[float], str] = decimal) -> str:
         """What the link takes, as `Ensemble.unscaled` works it out."""

@@ -8,7 +8,7 @@ from treecompile.options import option
 
 Spelling = Literal["merge", "keep-case", "exact"]
 
-_HEADING = "Reading a file"
+_HEADING = "Reading DATA"
 
 
 @dataclass(kw_only=True)
@@ -49,3 +49,10 @@ class ReadOptions:
             raise TreecompileError("--spelling takes merge, keep-case or exact.")
         if self.strays not in (None, "missing"):
             raise TreecompileError("--strays takes the word missing.")
+
+
+@dataclass(kw_only=True)
+class TableOptions(ReadOptions):
+    """For the commands that also work where the rows are."""
+
+    table: str | None = option(None, _HEADING, "The table to read, if DATA is a database.", "NAME")

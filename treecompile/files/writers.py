@@ -17,6 +17,7 @@ from typing import IO, Any
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
+from pandas.api.types import infer_dtype
 
 from treecompile.errors import TreecompileError, import_extra
 from treecompile.files.atomic import FilePath, replacing
@@ -26,6 +27,8 @@ Frames = Iterable[pd.DataFrame]
 
 _gzipped = partial(gzip.open, compresslevel=3)
 """The default level takes many times as long, and saves little."""
+_UNIFORM = {"string", "integer", "floating", "boolean", "date", "datetime"}
+"""Kinds of column in which equal cells are written alike, so that each is written once."""
 _SHEET_ROWS, _SHEET_COLUMNS, _CELL_CHARACTERS = 1_048_576, 16_384, 32_767
 
 
@@ -50,7 +53,7 @@ def _texts(series: pd.Series[Any]) -> Any:
     if series.dtype.kind in "iu":
         return pa.chunked_array([pa.array(series)]).cast(pa.string())
     codes, cells = None, series
-    if series.dtype.kind in "fb":
+    if series.dtype.kind in "fb" or (series.dtype == object and infer_dtype(series) in _UNIFORM):
         codes, distinct = series.factorize()
         cells = pd.Series(distinct)
     texts = pa.array(

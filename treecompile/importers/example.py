@@ -13,7 +13,7 @@ from treecompile.errors import TreecompileError
 from treecompile.files.names import find_columns, names_in
 from treecompile.importers.features import refusal
 from treecompile.model.model import Model
-from treecompile.model.tree import Node, ThresholdSplit
+from treecompile.model.tree import Split, ThresholdSplit
 from treecompile.notices import counted, notice
 
 _TOLERANCE = 1e-4
@@ -31,12 +31,12 @@ def with_whole_thresholds(model: Model, wanted: bool | Sequence[str], example: A
         known = [*(column.name for column in model.columns), *model.training.unused]
         names = set(find_columns(names_in(wanted), known, "The model"))
 
-    def rounded(node: Node) -> Node:
+    def rounded(node: Split) -> Split:
         if isinstance(node, ThresholdSplit) and node.column in names and node.threshold:
             return replace(node, threshold=float(floor(node.threshold)))
         return node
 
-    trees = (replace(tree, nodes=tuple(map(rounded, tree.nodes))) for tree in model.trees)
+    trees = (tree.with_splits(rounded) for tree in model.trees)
     return replace(model, trees=tuple(trees)) if names else model
 
 

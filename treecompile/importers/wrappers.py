@@ -16,7 +16,7 @@ from treecompile.importers.foreign import averaged
 from treecompile.importers.scikit_learn import log_odds_per_score
 from treecompile.importers.steps.pipelines import flat_steps
 from treecompile.model.model import Ensemble, Model
-from treecompile.model.tree import Leaf, Tree
+from treecompile.model.tree import Leaf
 
 Importer = Callable[[Any, list[Feature]], Model]
 """Imports a wrapped estimator, given what it sees."""
@@ -124,12 +124,8 @@ def _has_log_odds(model: Model) -> bool:
 
 
 def _with_leaves(model: Model, changed: Callable[[list[Leaf]], list[Leaf]]) -> Model:
-    def changed_tree(tree: Tree) -> Tree:
-        leaves = iter(changed(list(tree.leaves())))
-        nodes = (next(leaves) if isinstance(node, Leaf) else node for node in tree.nodes)
-        return replace(tree, nodes=tuple(nodes))
-
-    return replace(model, trees=tuple(map(changed_tree, model.trees)))
+    trees = (tree.with_leaves(changed(list(tree.leaves()))) for tree in model.trees)
+    return replace(model, trees=tuple(trees))
 
 
 def _rescored(model: Model, function: Callable[[Doubles], Doubles]) -> Model:

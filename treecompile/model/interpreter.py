@@ -9,13 +9,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from treecompile.columns.schema import MISSING
 from treecompile.columns.table import Table
 from treecompile.model.rules import rules
 from treecompile.model.tree import Leaf
 from treecompile.model.walk import Walker
 from treecompile.model.words import (
-    effect,
+    by_effect,
     explanation,
     present_values,
     reason,
@@ -131,44 +130,36 @@ class Interpreter:
 
     def explain(self, table: Table) -> list[str]:
         """For each row, the conditions that decided it."""
-        if self.model.ensemble:
-            return self._explain_sum(table)
-        reasons, classes = self._reasons, self.model.classes
-        gaps = {
-            name: np.isnan(values.data)
-            if values.column.kind == "number"
-            else values.data == MISSING
-            for name, values in table.columns.items()
-        }
-        sentences = []
-        for row, node in enumerate(TreeAnswers(self, table).nodes.tolist()):
-            leaf, words = reasons[node]
-            told = {name: "missing" if gaps[name][row] else text for name, text in words.items()}
-            answer = classes[leaf.label or 0] if classes else float(leaf.scores[0])
-            sentences.append(explanation(leaf.rule, answer, told))
-        return sentences
+        answers = self.answer(table)
+        if isinstance(answers, TreeAnswers):
+            gaps = {name: values.is_missing() for name, values in table.columns.items()}
+            kinds, rows = _kinds([answers.nodes, *(gap for gap in gaps.values() if gap.any())])
+            reasons, sentences = self._reasons, []
+            for row, answer in zip(rows, self.predictions(answers)[rows].tolist(), strict=True):
+                leaf, words = reasons[answers.nodes[row]]
+                told = {name: "missing" if gaps[name][row] else t for name, t in words.items()}
+                sentences.append(explanation(leaf.rule, answer, told))
+        else:
+            words_by_rank = self._words_by_rank
+            assert answers.rules is not None
+            kinds, rows = _kinds(list(answers.rules.T))
+            given, ranks = self.predictions(answers)[rows], self.ranks(answers.rules[rows])
+            sentences = [
+                scorecard_explanation(answer, map(words_by_rank.__getitem__, fired))
+                for answer, fired in zip(given.tolist(), ranks.tolist(), strict=True)
+            ]
+        return list(np.array(sentences, object)[kinds])
 
-    def _explain_sum(self, table: Table) -> list[str]:
-        ranked, answers = self._ranked_reasons, self.answer(table)
-        assert answers.rules is not None
-        return [
-            scorecard_explanation(
-                answer, (t for *_, t in sorted(map(ranked.__getitem__, enumerate(fired))))
-            )
-            for answer, fired in zip(
-                self.predictions(answers).tolist(), answers.rules.tolist(), strict=True
-            )
-        ]
+    def ranks(self, fired: NDArray[np.intp]) -> NDArray[np.intp]:
+        """For each row of a scorecard's rule numbers, their places in `by_effect`, rising."""
+        places = pd.MultiIndex.from_tuples([(at, r.leaf.rule) for at, r in by_effect(self.model)])
+        trees = np.tile(np.arange(fired.shape[1]), len(fired))
+        found = places.get_indexer(pd.MultiIndex.from_arrays([trees, fired.ravel()]))
+        return np.sort(found.reshape(fired.shape))
 
     @cached_property
-    def _ranked_reasons(self) -> dict[tuple[int, int | None], tuple[float, int, str]]:
-        """By (tree, rule). They sort by effect, largest first, and then by tree."""
-        model = self.model
-        return {
-            (at, rule.leaf.rule): (-effect(model, at, rule.leaf), at, reason(model, at, rule))
-            for at, tree in enumerate(model.trees_with_rules("Explaining"))
-            for rule in rules(tree, model.columns)
-        }
+    def _words_by_rank(self) -> list[str]:
+        return [reason(self.model, at, rule) for at, rule in by_effect(self.model)]
 
     @cached_property
     def node_labels(self) -> NDArray[np.intp]:
@@ -198,3 +189,13 @@ class Interpreter:
             node: (leaf, {name: present_values(condition) for name, condition in region.items()})
             for node, leaf, region in rules(self.model.only_tree("Explaining"), self.model.columns)
         }
+
+
+def _kinds(columns: list[NDArray[Any]]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """A number for each row, which those share that are equal in these columns; a row of each."""
+    kinds = np.zeros(len(columns[0]), np.intp)
+    for column in columns:
+        kinds = pd.factorize(kinds * (int(column.max(initial=0)) + 1) + column)[0]
+    rows = np.empty(kinds.max(initial=-1) + 1, np.intp)
+    rows[kinds] = np.arange(len(kinds))
+    return kinds, rows

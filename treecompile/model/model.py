@@ -91,6 +91,10 @@ class Model(Struct, frozen=True, dict=True, omit_defaults=True, forbid_unknown_f
             return self.positive
         return default_event(self.class_counts) if self.class_counts else 1
 
+    @property
+    def event_wins_ties(self) -> bool:
+        return bool(self.ensemble and (self.ensemble.ties == "first") == (not self.event))
+
     @cached_property
     def average(self) -> float | None:
         """The event's rate, or the target's mean, in training."""
@@ -112,9 +116,13 @@ class Model(Struct, frozen=True, dict=True, omit_defaults=True, forbid_unknown_f
         """`3` in a lone tree; `2.3` for the third rule of a scorecard's second tree."""
         return f"{tree + 1}.{leaf.rule}" if self.ensemble else str(leaf.rule)
 
+    def stated_class(self, leaf: Leaf) -> int:
+        """The class whose probability a rule shows: the event, or else its label."""
+        return leaf.label or 0 if self.event is None else self.event
+
     def stated(self, leaf: Leaf) -> float:
-        """A lone tree's figure: the event's probability, or else the label's, or the number."""
-        return leaf.probabilities[leaf.label or 0 if self.event is None else self.event]
+        """A lone tree's figure: that probability, or the number."""
+        return leaf.probabilities[self.stated_class(leaf)]
 
     @cached_property
     def spread(self) -> float | None:

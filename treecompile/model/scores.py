@@ -26,6 +26,12 @@ def log_loss(probabilities: Array, weights: Array) -> float:
     return float((weights * surprise).sum() / weights.sum())
 
 
+def cutoff_between(low: float, high: float) -> float:
+    """A short decimal above `low` and at most `high`."""
+    shorter = (float(f"{(low + high) / 2:.{digits}g}") for digits in range(1, 17))
+    return next((cut for cut in shorter if low < cut < high), float(high))
+
+
 def accuracy(labels: Array, weights: Array) -> float:
     """`labels` is each group's answer, and `weights` is by (group, class)."""
     return float(weights[np.arange(len(labels)), labels].sum() / weights.sum())

@@ -1,6 +1,6 @@
 """A tree as a flat table of nodes. Node 0 is the root, and children follow their parent."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from msgspec import Struct
 
@@ -66,6 +66,18 @@ class Tree(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
 
     def leaves(self) -> Iterator[Leaf]:
         return (node for node in self.nodes if isinstance(node, Leaf))
+
+    def with_splits(self, changed: Callable[[Split], Split]) -> "Tree":
+        return Tree(
+            tuple(n if isinstance(n, Leaf) else changed(n) for n in self.nodes), self.output
+        )
+
+    def with_leaves(self, leaves: Iterable[Leaf]) -> "Tree":
+        """These in place of its own, in order."""
+        given = iter(leaves)
+        return Tree(
+            tuple(next(given) if isinstance(n, Leaf) else n for n in self.nodes), self.output
+        )
 
     def counts(self) -> list[tuple[int, ...]]:
         """Each node's training rows by class."""

@@ -12,12 +12,14 @@ from typing import TYPE_CHECKING
 from treecompile.columns.schema import Label
 from treecompile.files.notes import quoted
 from treecompile.model.conditions import ANYTHING, Condition
+from treecompile.model.rules import Region, Rule, rules
 from treecompile.model.tree import Category, Leaf
 from treecompile.notices import counted
 
 if TYPE_CHECKING:
     from treecompile.model.model import Model
-    from treecompile.model.rules import Region, Rule
+
+NO_CONDITION = "every row gets this label"
 
 
 def shown(value: Category) -> str:
@@ -78,7 +80,7 @@ def evidence(model: Model, leaf: Leaf) -> str:
         if model.event is None or not rows:
             return seen
         return f"{seen}, {percent(leaf.counts[model.event] / rows)} {event_name(model)}"
-    counted_class = leaf.label or 0 if model.event is None else model.event
+    counted_class = model.stated_class(leaf)
     probability = leaf.probabilities[counted_class]
     stated = percent(probability) if model.event is None else rate(model, probability)
     return f"{stated}; {f'{leaf.counts[counted_class]:,} of ' * bool(rows)}{seen}"
@@ -150,10 +152,16 @@ def points_text(model: Model, points: Sequence[float]) -> str:
     return ", ".join(f"{plain(label)} {int(each):+}" for label, each in pairs if each) or "+0"
 
 
-def effect(model: Model, tree: int, leaf: Leaf) -> float:
-    """How far a scorecard's rule moves the answer, in either direction."""
-    points = model.points(tree, leaf)
-    return max(points) - min(points) if points[1:] else abs(points[0])
+def by_effect(model: Model) -> list[tuple[int, Rule]]:
+    """A scorecard's rules with their trees, from the one that moves the answer most, either way."""
+
+    def effect(tree: int, leaf: Leaf) -> float:
+        points = model.points(tree, leaf)
+        return max(points) - min(points) if points[1:] else abs(points[0])
+
+    trees = enumerate(model.trees_with_rules("Explaining"))
+    found = [(at, rule) for at, tree in trees for rule in rules(tree, model.columns)]
+    return sorted(found, key=lambda pair: -effect(pair[0], pair[1].leaf))
 
 
 def reason(model: Model, tree: int, rule: Rule) -> str:
@@ -170,4 +178,4 @@ def scorecard_explanation(answer: Label, reasons: Iterable[str]) -> str:
 def explanation(rule: int | None, answer: Label, reasons: Mapping[str, str]) -> str:
     """`Rule 2: good, because records is "yes" and income is over 142.5`."""
     because = " and ".join(f"{column} is {words}" for column, words in reasons.items())
-    return f"Rule {rule}: {answer}, because {because or 'every row gets this label'}"
+    return f"Rule {rule}: {answer}, because {because or NO_CONDITION}"

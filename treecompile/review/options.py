@@ -3,15 +3,10 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from treecompile.files.options import ReadOptions
+from treecompile.files.options import TableOptions
 from treecompile.options import option
 
 _ROWS, _GATES = "The rows", "Exit 1 unless"
-
-
-@dataclass(kw_only=True)
-class TableOptions(ReadOptions):
-    table: str | None = option(None, _ROWS, "The table to read, if DATA is a database.", "NAME")
 
 
 @dataclass(kw_only=True)

@@ -116,8 +116,7 @@ def scorecard_terms(model: Model) -> list[str]:
     if model.event is None:
         return [*terms, f"The class with most points wins. Each point is {point} in log-odds."]
     event = plain(model.classes[model.event])
-    wins_ties = (model.event == 0) == (ensemble.ties == "first")
-    cutoff = int(not wins_ties if ensemble.cutoff is None else ensemble.cutoff)
+    cutoff = int(not model.event_wins_ties if ensemble.cutoff is None else ensemble.cutoff)
     return [*terms, f"From {cutoff:+} up the label is {event}. Each point is {point} in log-odds."]
 
 

@@ -11,7 +11,7 @@ import pyarrow
 from pyarrow import parquet
 
 from treecompile.checking.rows import Row
-from treecompile.columns.schema import Column
+from treecompile.columns.schema import KINDS, Column
 from treecompile.engines.connection import Database
 from treecompile.engines.dialect import Dialect
 from treecompile.engines.engine import Checking
@@ -22,7 +22,6 @@ from treecompile.model.words import listed
 
 ROW_NUMBER = "treecompile_row"
 Numbered = Sequence[tuple[int, Row]]
-_KINDS = ("number", "text", "boolean")
 
 
 def checking_of(dialect: Dialect) -> Checking:
@@ -55,7 +54,7 @@ def inline_tables(
 def _literal(dialect: Dialect, kind: str, value: Category | None) -> str:
     engine = checking_of(dialect)
     if value is None:
-        return f"CAST(NULL AS {engine.types[_KINDS.index(kind)]})" if engine.types else "NULL"
+        return f"CAST(NULL AS {engine.types[KINDS.index(kind)]})" if engine.types else "NULL"
     if kind != "number":
         return dialect.label(value)
     if value in (inf, -inf):

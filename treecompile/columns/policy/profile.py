@@ -2,14 +2,14 @@
 
 from typing import NamedTuple
 
-from treecompile.columns.schema import Holds
+from treecompile.engines.connection import ColumnType
 
 
 class Profile(NamedTuple):
     """Of the rows that have a target."""
 
     name: str
-    holds: Holds
+    holds: ColumnType
     rows: int
     cells: int
     """Rows with a value."""

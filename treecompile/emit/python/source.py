@@ -5,6 +5,7 @@ from functools import partial
 from itertools import chain
 from typing import Any
 
+from treecompile.columns.schema import KINDS
 from treecompile.emit.branches import Test
 from treecompile.emit.comments import else_note, header, range_note, rule_note
 from treecompile.emit.deployment import deployed
@@ -20,12 +21,11 @@ from treecompile.emit.totals import LARGEST_EXPONENT, Totals
 from treecompile.errors import TreecompileError
 from treecompile.files.values.marks import MISSING_MARKS
 from treecompile.model.model import Model
-from treecompile.model.words import explanation
+from treecompile.model.words import NO_CONDITION
 from treecompile.options import from_keywords
 
 _RESERVED = {*keyword.kwlist, "bool", "decide", "isnan", "row", "str", "type"}
 _RESERVED_IN_SUMS = {"points", "rules", "total", "totals"}
-_KINDS = ("number", "text", "boolean")
 _LONGEST_CHAIN = 2000
 """Python's compiler recurses at each `elif`, and gives up before 3,000."""
 
@@ -34,7 +34,7 @@ def to_python(model: Model, **keywords: Any) -> str:
     """The source of a module that needs only the standard library of Python 3.8."""
     options = from_keywords(CodeOptions, keywords)
     model, deployment = deployed(model, options.rename)
-    columns = sorted(model.columns, key=lambda column: _KINDS.index(column.kind))
+    columns = sorted(model.columns, key=lambda column: KINDS.index(column.kind))
     reserved = _RESERVED | _RESERVED_IN_SUMS if model.ensemble else _RESERVED
     variables = identifiers((column.name for column in columns), reserved)
     # A sum's trees share one function, so an arm cannot return early.
@@ -61,7 +61,7 @@ def to_python(model: Model, **keywords: Any) -> str:
         types={"number": "float", "text": "str", "boolean": "bool | None"},
         variables=variables,
         longest_name=max(map(len, variables), default=0),
-        always=explanation(1, "", {}).partition("because ")[2],
+        always=NO_CONDITION,
         underscored={name for name in variables if from_lightgbm and "_" in name},
         answer_type=type(model.classes[0]).__name__ if model.classes else "float",
         labels=[literal(label) for label in model.classes],

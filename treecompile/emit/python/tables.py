@@ -17,7 +17,7 @@ from treecompile.files.names import fold
 from treecompile.model.model import Model
 from treecompile.model.rules import rules
 from treecompile.model.tree import Leaf
-from treecompile.model.words import effect, present_values, reason
+from treecompile.model.words import by_effect, present_values, reason
 
 # How an interval from `pd.cut`, and a date, read as a category.
 _END = r"-?(inf|(0|[1-9]\d*)(\.\d+)?(e[+-]\d+)?)"
@@ -75,6 +75,7 @@ def wordings(model: Model) -> Iterator[tuple[Leaf, str]]:
 
 def reasons(model: Model) -> list[tuple[str, str]]:
     """A scorecard's rules in words, largest effect first."""
-    found = [(at, r) for at, tree in enumerate(model.trees) for r in rules(tree, model.columns)]
-    found.sort(key=lambda pair: -effect(model, pair[0], pair[1].leaf))
-    return [(model.rule_name(at, r.leaf), text_literal(reason(model, at, r))) for at, r in found]
+    return [
+        (model.rule_name(at, rule.leaf), text_literal(reason(model, at, rule)))
+        for at, rule in by_effect(model)
+    ]

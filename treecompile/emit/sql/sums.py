@@ -14,7 +14,7 @@ from treecompile.engines.dialect import Dialect
 from treecompile.errors import TreecompileError
 from treecompile.model.model import Model
 from treecompile.model.tree import Leaf
-from treecompile.model.words import effect
+from treecompile.model.words import by_effect
 
 Lines = list[str | Case]
 
@@ -144,8 +144,7 @@ class SumQuery:
                 f"A row has one reason in each tree, and this scorecard has {len(model.trees)}. "
                 "Ask for no more with --reasons."
             )
-        leaves = [(at, leaf) for at, tree in enumerate(model.trees) for leaf in tree.leaves()]
-        ranked = sorted(leaves, key=lambda pair: -effect(model, *pair)) if names else []
+        ranked = [(at, rule.leaf) for at, rule in by_effect(model)] if names else []
         for place, name in enumerate(names):
             earlier, arms = ", ".join(self._columns(names[:place])), []
             for tree, leaf in ranked:

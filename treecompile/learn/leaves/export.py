@@ -81,9 +81,8 @@ def _group_split(
 
 def with_leaves(tree: Tree, leaves: Iterable[Leaf]) -> Tree:
     """The tree with these answers in its leaves, in order, under its own rule numbers."""
-    given = iter(leaves)
-    nodes = (replace(next(given), rule=n.rule) if isinstance(n, Leaf) else n for n in tree.nodes)
-    return replace(tree, nodes=tuple(nodes))
+    pairs = zip(leaves, tree.leaves(), strict=True)
+    return tree.with_leaves(replace(leaf, rule=own.rule) for leaf, own in pairs)
 
 
 def columns_read(trees: Sequence[Tree], schema: Sequence[Column]) -> tuple[Column, ...]:

@@ -47,7 +47,7 @@ class LocalSearch:
         for factor in (1.0, 0.5, 0.7):
             rebuilt = self.improved(best, pruner.at(max(tight * factor, pruner.alpha)), regrow=True)
             rebuilt.nodes["depth"] = rebuilt.depths()
-            grown = backend.grow_leaves(rebuilt, self._bounded(pruner))
+            grown = backend.grow_leaves(rebuilt, pruner.bounded(self._parameters))
             best = min(best, fitted(grown), key=self._cost)
         return self.improved(best, pruner)
 
@@ -126,12 +126,7 @@ class LocalSearch:
         """The subtree grown again from each of the best columns, to about its height."""
         root, height = subtree.nodes[0], int(subtree.depths().max())
         deepest = min(self._parameters.max_depth, int(root["depth"]) + height + 1)
-        bounded = self._bounded(pruner)._replace(max_depth=deepest)
+        bounded = pruner.bounded(self._parameters)._replace(max_depth=deepest)
         for column in dict.fromkeys((int(root["column"]), *root["rivals"].tolist())):
             if column >= 0:
                 yield self._backend.grow(subtree.leaf(0), bounded, column)
-
-    def _bounded(self, pruner: Pruner) -> GrowthParameters:
-        """Parameters under which no node is split that could not pay for another leaf."""
-        least = pruner.alpha / pruner.objective.loss_per_impurity
-        return self._parameters._replace(min_impurity=least)

@@ -74,14 +74,16 @@ class Classification(Objective):
         return np.where(answers[..., self.event] >= self.threshold, self.event, 1 - self.event)
 
     def loss(self, sums: Array, answers: Array) -> Array:
-        weights, stated = self.weights(sums) * self.class_weights, answers * self.class_weights
-        right = weights[np.arange(len(weights)), stated.argmax(axis=-1)]
-        whole = weights.sum(axis=-1)
-        if self._error_share == 1:
-            return np.asarray(whole - right)
-        surprise = whole * np.log(np.maximum(stated.sum(axis=-1), 1e-300))
-        surprise -= (weights * np.log(np.maximum(stated, _LEAST_PROBABILITY))).sum(axis=-1)
-        return np.asarray(self._error_share * (whole - right) + (1 - self._error_share) * surprise)
+        return np.asarray(np.einsum("...j,...j->...", self._losses(answers), self.weights(sums)))
+
+    def _losses(self, answers: Array) -> Array:
+        """Under each answer, of an average row of each class."""
+        stated = answers * self.class_weights
+        losses = self._error_share * (np.arange(stated.shape[-1]) != stated.argmax(-1)[..., None])
+        if self._error_share < 1:
+            shares = stated / np.maximum(stated.sum(axis=-1, keepdims=True), 1e-300)
+            losses -= (1 - self._error_share) * np.log(np.maximum(shares, _LEAST_PROBABILITY))
+        return np.asarray(losses * self.class_weights)
 
     def training_loss(self, sums: Array) -> Array:
         weights = self.weights(sums) * self.class_weights
@@ -92,16 +94,8 @@ class Classification(Objective):
         return np.asarray(self._error_share * errors + (1 - self._error_share) * surprise)
 
     def row_losses(self, targets: Targets, rows: Array, answers: Array, given: Array) -> Array:
-        stated, labels = answers * self.class_weights, targets.outputs.take(rows)
-        is_wrong = np.arange(stated.shape[1]) != stated.argmax(axis=1, keepdims=True)
-        surprise = -np.log(
-            np.maximum(stated / stated.sum(axis=1, keepdims=True), _LEAST_PROBABILITY)
-        )
-        losses = (
-            self._error_share * is_wrong + (1 - self._error_share) * surprise
-        ) * self.class_weights
         weights = targets.addends[rows, WEIGHT] * self._unit if self._lanes > 1 else 1.0
-        return np.asarray(losses[given, labels] * weights)
+        return np.asarray(self._losses(answers)[given, targets.outputs.take(rows)] * weights)
 
     def hits(self, targets: Targets, rows: Array, sums: Array) -> Array:
         return np.asarray(targets.outputs.take(rows) == self.counts(sums).argmax())

@@ -7,6 +7,7 @@ import numpy as np
 from treecompile.kernels import kernel
 from treecompile.learn.binning.cells import Array
 from treecompile.learn.growth.node_arrays import NodeArrays
+from treecompile.learn.growth.parameters import GrowthParameters
 from treecompile.learn.leaves.smoothing import smoothed
 from treecompile.learn.objectives.objective import Objective
 
@@ -73,6 +74,11 @@ class Pruner(NamedTuple):
         """To cut a tree of some rows as this cuts one of all. Its leaves are large enough."""
         share = self.objective.rows(tree.sums[0]) / self.objective.rows(self.objective.root[0])
         return self._replace(alpha=self.alpha * float(share), min_leaf=1)
+
+    def bounded(self, parameters: GrowthParameters) -> GrowthParameters:
+        """Under these, no node is split that could not pay for another leaf."""
+        least = self.alpha / self.objective.loss_per_impurity
+        return parameters._replace(min_impurity=max(least, parameters.min_impurity))
 
     def at(self, alpha: float) -> "Pruner":
         return self._replace(alpha=alpha)

@@ -6,7 +6,7 @@ from itertools import count
 import numpy as np
 from msgspec.structs import replace
 
-from treecompile.columns.schema import Column, Label
+from treecompile.columns.schema import MISSING, Column, Label
 from treecompile.errors import TreecompileError
 from treecompile.files.notes import quoted
 from treecompile.learn.binning.cells import Array
@@ -139,8 +139,7 @@ def _last_code_below(column: Column, branches: dict[int, int], n_branches: int) 
 
 def _codes(new: Column, old: Column) -> dict[object, int]:
     """The new code of each old category, which the new table may spell another way."""
-    codes: dict[object, int] = {level: code for code, level in enumerate(new.levels)}
-    codes |= {spelling: codes[category] for spelling, category in new.spellings.items() if category}
+    codes = {text: code for text, code in new.codes().items() if code != MISSING}
     return {meant: codes[text] for text, meant in old.spellings.items() if text in codes} | codes
 
 

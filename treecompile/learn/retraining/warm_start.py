@@ -23,7 +23,7 @@ def revised(
     depths = old.nodes["depth"]
     # A level-by-level tree that is cut at some depth keeps its nodes' positions.
     tops = [old.subtree(old.is_split() & (depths < level)) for level in range(depths.max() + 1)]
-    regrown = backend.extend(tops, parameters)
+    regrown = backend.extend(tops, pruner.bounded(parameters))
     # By node, with the best changes below it: its loss, and what those changes cost besides.
     loss, costs, n_leaves = pruner.leaf_costs(old), np.zeros(len(depths)), np.ones(len(depths))
     noise, replaced = pruner.objective.noise(old.sums), {}

@@ -8,6 +8,7 @@ import numpy as np
 from treecompile.learn.learnt import Answered
 from treecompile.learn.objectives.objective import Objective
 from treecompile.learn.validation.folds import N_FOLDS
+from treecompile.model.scores import cutoff_between
 from treecompile.model.training import Band, Cutoff, Validation
 
 _BANDS = 10
@@ -85,13 +86,10 @@ def suggested_cutoff(answered: Answered, objective: Objective) -> Cutoff | None:
         return None
     events, flagged = (stated * weights).cumsum(), weights.cumsum()
     last = int((events / (flagged + events[-1]))[:-1].argmax())
-    middle = (stated[last] + stated[last + 1]) / 2
-    shorter = (float(f"{middle:.{digits}g}") for digits in range(1, 5))
     # The margin allows for the rounding of the model's probabilities.
-    low, high = stated[last + 1] * 1.002, stated[last] * 0.998
-    cut = next((cut for cut in shorter if low < cut < high), float(f"{middle:.4g}"))
+    margin = min(stated[last] * 0.002, (stated[last] - stated[last + 1]) / 4)
     return Cutoff(
-        cut,
+        cutoff_between(stated[last + 1] + margin, stated[last] - margin),
         round(float(events[last] / flagged[last]), 4),
         round(float(events[last] / events[-1]), 4),
     )

@@ -53,14 +53,6 @@ class Diff:
     def same(self) -> bool:
         return not (self.changes or self.moves or self.changed_rows or self.moved_rows)
 
-    @property
-    def old_accuracy(self) -> float | None:
-        return self.old_scores.get("accuracy")
-
-    @property
-    def new_accuracy(self) -> float | None:
-        return self.new_scores.get("accuracy")
-
     def text(self, most: int | None = 50) -> str:
         lines = [*self.notes, *self._verdict()]
         for name in (n for n in _SCORES_PRINTED if n in self.old_scores and n in self.new_scores):

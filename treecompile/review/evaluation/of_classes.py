@@ -124,16 +124,10 @@ def _cutoffs(stated: Array, events: Array, others: Array) -> list[CutoffScore]:
         useful = useful[np.unique(steps, return_index=True)[1]]
     return [
         CutoffScore(
-            _between(stated[at + 1], stated[at]),
+            scores.cutoff_between(stated[at + 1], stated[at]),
             float(flagged[at] / flagged[-1]),
             float(caught[at] / flagged[at]),
             float(caught[at] / caught[-1]),
         )
         for at in useful
     ]
-
-
-def _between(low: float, high: float) -> float:
-    """A short decimal above `low` and at most `high`."""
-    shorter = (float(f"{(low + high) / 2:.{digits}g}") for digits in range(1, 17))
-    return next((cut for cut in shorter if low < cut < high), float(high))
