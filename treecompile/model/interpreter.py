@@ -152,10 +152,13 @@ class Interpreter:
 
     def ranks(self, fired: NDArray[np.intp]) -> NDArray[np.intp]:
         """For each row of a scorecard's rule numbers, their places in `by_effect`, rising."""
-        places = pd.MultiIndex.from_tuples([(at, r.leaf.rule) for at, r in by_effect(self.model)])
         trees = np.tile(np.arange(fired.shape[1]), len(fired))
-        found = places.get_indexer(pd.MultiIndex.from_arrays([trees, fired.ravel()]))
+        found = self._rules_by_rank.get_indexer(pd.MultiIndex.from_arrays([trees, fired.ravel()]))
         return np.sort(found.reshape(fired.shape))
+
+    @cached_property
+    def _rules_by_rank(self) -> pd.MultiIndex:
+        return pd.MultiIndex.from_tuples([(at, r.leaf.rule) for at, r in by_effect(self.model)])
 
     @cached_property
     def _words_by_rank(self) -> list[str]:
